@@ -1,0 +1,1 @@
+"""Satura: exact state counts and CTL for Petri nets."""

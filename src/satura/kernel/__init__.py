@@ -1,0 +1,1 @@
+"""The compiled inner loops. They take plain arrays and hold no policy."""

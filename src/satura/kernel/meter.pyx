@@ -1,0 +1,59 @@
+"""Counts one thread's work, polls the run's budget, and allocates within it."""
+
+from libc.stdint cimport INT64_MAX, SIZE_MAX
+from libc.stdlib cimport calloc, realloc
+
+cimport cython
+
+from satura.model.errors import OutOfMemoryError, OutOfWorkError
+
+cdef enum:
+    POLL_INTERVAL = 1 << 19  # a few milliseconds: each poll takes the GIL
+    LARGE_BLOCK = 1 << 24    # smaller blocks are left to the next poll
+
+
+@cython.final
+cdef class Meter:
+    def __init__(self, budget):
+        self.budget = budget
+        self.allow(None)
+
+    def allow(self, work):
+        """Raise OutOfWorkError after `work` more units, or never if it is None."""
+        self.limit = INT64_MAX if work is None else min(self.work + work, INT64_MAX)
+        self.next_poll = self.work
+
+    def spend(self, int64_t work):
+        """Account for work that is done in Python."""
+        spend(self, work)
+
+    cdef int poll(self) except -1 nogil:
+        with gil:
+            self.budget.check()
+            if self.work >= self.limit:
+                raise OutOfWorkError("the work limit was reached")
+        self.next_poll = min(self.work + POLL_INTERVAL, self.limit)
+        return 0
+
+    cdef int has_room(self, size_t size) except -1 nogil:
+        if size < LARGE_BLOCK:
+            return True
+        with gil:
+            return bool(self.budget.has_room(size))
+
+    cdef void* resize(self, void* block, size_t count, size_t size) except NULL nogil:
+        """Like realloc. New pages count as used only once written, which the polls notice."""
+        return checked(realloc(block, max(count * size, 1)) if count <= SIZE_MAX // size else NULL)
+
+    cdef void* zeroed(self, size_t count, size_t size) except NULL nogil:
+        """Like calloc, for hash tables: they are written all over at once, so ask first."""
+        if count > SIZE_MAX // size or not self.has_room(count * size):
+            return checked(NULL)
+        return checked(calloc(max(count, 1), size))
+
+
+cdef void* checked(void* block) except NULL nogil:
+    if block == NULL:
+        with gil:
+            raise OutOfMemoryError("the memory limit was reached")
+    return block

@@ -1,0 +1,1 @@
+"""Formulas: their syntax tree, parsing and rewriting."""

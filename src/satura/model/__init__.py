@@ -1,0 +1,1 @@
+"""What every engine shares: the Model, traces, budgets and errors."""

@@ -1,0 +1,78 @@
+"""Kronecker decomposition: an event as independent factors, one for each variable it touches."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from satura.model.errors import InputError
+from satura.model.expressions import MAX_VALUE, MIN_VALUE, Expression, Operation, Read
+
+if TYPE_CHECKING:
+    from satura.model.system import Event
+
+
+class Factor(NamedTuple):
+    """Enabled when `low <= value <= high`. Adds `amount`, to zero if it `resets`."""
+
+    variable: int
+    low: int = MIN_VALUE
+    high: int = MAX_VALUE
+    resets: bool = False
+    amount: int = 0
+
+    @property
+    def tests(self) -> bool:
+        return self.low > MIN_VALUE or self.high < MAX_VALUE
+
+    @property
+    def writes(self) -> bool:
+        return self.resets or self.amount != 0
+
+
+def decompose(event: Event) -> tuple[Factor, ...]:
+    """The event's factors, sorted by variable. A guard that cannot hold has `low > high`."""
+    lows: dict[int, int] = {}
+    highs: dict[int, int] = {}
+    for condition in event.guard:
+        operator, variable, bound = _split(condition, (">=", "<=", "=="), event)
+        if operator != "<=":
+            lows[variable] = max(bound, lows.get(variable, MIN_VALUE))
+        if operator != ">=":
+            highs[variable] = min(bound, highs.get(variable, MAX_VALUE))
+
+    amounts: dict[int, int] = {}
+    reset: set[int] = set()
+    for statement in event.effect:
+        if isinstance(statement.value, int):
+            reset.add(statement.variable)
+            amounts[statement.variable] = statement.value
+            continue
+        _, variable, amount = _split(statement.value, ("+",), event)
+        if variable != statement.variable:
+            raise _not_decomposable(event)
+        amounts[variable] = amounts.get(variable, 0) + amount
+
+    numbers = (*lows.values(), *highs.values(), *amounts.values())
+    if max(map(abs, numbers), default=0) > MAX_VALUE:
+        raise InputError(f"{event.id!r} has a weight above the limit of 2^63 - 1", event.position)
+    return tuple(
+        Factor(v, lows.get(v, MIN_VALUE), highs.get(v, MAX_VALUE), v in reset, amounts.get(v, 0))
+        for v in sorted({*lows, *highs, *amounts})
+    )
+
+
+def _split(
+    expression: Expression, operators: tuple[str, ...], event: Event
+) -> tuple[str, int, int]:
+    """The parts of `variable OPERATOR constant`."""
+    if isinstance(expression, Operation) and len(expression.operands) == 2:
+        left, right = expression.operands
+        if expression.operator in operators and isinstance(left, Read) and isinstance(right, int):
+            return expression.operator, left.variable, right
+    raise _not_decomposable(event)
+
+
+def _not_decomposable(event: Event) -> InputError:
+    return InputError(
+        f"{event.id!r} ties one variable to another, which no engine supports", event.position
+    )

@@ -1,0 +1,33 @@
+"""Sequences of events that explain an answer."""
+
+from dataclasses import dataclass
+
+from satura.model.errors import LimitError
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """Event ids in firing order from the initial state.
+
+    With a `loop_start`, the events from that index on lead back to the state before them.
+    """
+
+    events: tuple[str, ...]
+    loop_start: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Pump:
+    """A proof of unboundedness: after `prefix`, `cycle` repeats for ever and fills `growing`."""
+
+    prefix: tuple[str, ...]  # event ids
+    cycle: tuple[str, ...]
+    growing: tuple[str, ...]  # variable ids
+
+
+class UnboundedError(LimitError):
+    """Exploration ended because the state space is infinite."""
+
+    def __init__(self, pump: Pump) -> None:
+        super().__init__("the net is unbounded")
+        self.pump = pump
