@@ -43,13 +43,15 @@ cdef class Meter:
 
     cdef void* resize(self, void* block, size_t count, size_t size) except NULL nogil:
         """Like realloc. New pages count as used only once written, which the polls notice."""
-        return checked(realloc(block, max(count * size, 1)) if count <= SIZE_MAX // size else NULL)
+        if count > SIZE_MAX // size:
+            return checked(NULL)
+        return checked(realloc(block, max(count * size, <size_t>1)))
 
     cdef void* zeroed(self, size_t count, size_t size) except NULL nogil:
         """Like calloc, for hash tables: they are written all over at once, so ask first."""
         if count > SIZE_MAX // size or not self.has_room(count * size):
             return checked(NULL)
-        return checked(calloc(max(count, 1), size))
+        return checked(calloc(max(count, <size_t>1), size))
 
 
 cdef void* checked(void* block) except NULL nogil:
