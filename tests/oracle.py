@@ -163,7 +163,7 @@ def fixpoint(states, function):
 
 
 @cache
-def random_case(seed, least=6, most=250):
+def random_case(seed, least=8, most=200):
     """A random bounded net with `least` to `most` states, and its Oracle."""
     rng = random.Random(seed)
     while True:
@@ -187,26 +187,40 @@ def any_net(rng):
         for i in range(rng.choice([0, 0, 2, 3]))
     )
     places = []
-    for index in range(rng.randint(2, 7)):
+    for index in range(rng.randint(3, 8)):
         tokens = rng.choice([0, 0, 1, 1, 2, 3])
         capacity = max(tokens, rng.randint(1, 3)) if rng.random() < 0.2 else None
         component = rng.choice([None, *range(len(components)), *range(len(components))])
         places.append(Variable(f"p{index}", f"p{index}", tokens, 0, capacity, component))
     connected = range(len(places) - (len(places) > 2 and rng.random() < 0.2))
-    events = [_transition(rng, f"t{i}", places, connected) for i in range(rng.randint(2, 9))]
+    # Tokens circulate round a ring, so that the net has cycles; the other arcs disturb that.
+    ring = rng.sample(connected, rng.randint(2, len(connected)))
+    moves = [({p: 1}, {q: 1}) for p, q in zip(ring, ring[1:] + ring[:1], strict=True)]
+    moves = [move for move in moves if rng.random() < 0.85]
+    moves += [_random_move(rng, connected) for _ in range(rng.randint(1, 5))]
+    rng.shuffle(moves)
+    events = [_transition(rng, f"t{i}", *move, places, connected) for i, move in enumerate(moves)]
     if rng.random() < 0.08:
         events.insert(rng.randrange(len(events)), Event("idle", "idle", (), ()))
     return Model("random", tuple(places), tuple(events), components)
 
 
-def _transition(rng, name, places, connected):
-    def arcs(counts):
-        chosen = rng.sample(connected, rng.choice(counts))
-        return {place: rng.choice([1, 1, 1, 1, 2, 3]) for place in chosen}
+def _arcs(rng, connected, counts):
+    chosen = rng.sample(connected, rng.choice(counts))
+    return {place: rng.choice([1, 1, 1, 1, 2, 3]) for place in chosen}
 
-    rarely = [0] * 6 + [1]
-    inputs, outputs = arcs([0, 1, 1, 1, 1, 1, 2, 2]), arcs([0, 1, 1, 1, 1, 1, 2, 2])
-    reads, inhibitors, resets = arcs(rarely), arcs(rarely), arcs(rarely)
+
+def _random_move(rng, connected):
+    """Inputs and outputs. Few moves make tokens, or most nets would be unbounded."""
+    while True:
+        inputs, outputs = (_arcs(rng, connected, [0, 1, 1, 1, 2, 2, 2]) for _ in range(2))
+        gain = sum(outputs.values()) - sum(inputs.values())
+        if gain == 0 or rng.random() < 0.15:
+            return inputs, outputs
+
+
+def _transition(rng, name, inputs, outputs, places, connected):
+    reads, inhibitors, resets = (_arcs(rng, connected, [0] * odds + [1]) for odds in (7, 6, 20))
     guard = [compare(p, ">=", weight) for p, weight in [*inputs.items(), *reads.items()]]
     guard += [compare(p, "<=", weight - 1) for p, weight in inhibitors.items()]
     effect = []
