@@ -1,0 +1,1 @@
+"""What follows from a Model's structure alone: dependencies, invariants and bounds."""

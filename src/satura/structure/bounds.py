@@ -1,0 +1,41 @@
+"""Upper bounds on the variables that hold in every reachable state."""
+
+from collections.abc import Iterable
+
+from satura.model.expressions import MAX_VALUE
+from satura.model.system import Model
+from satura.structure.invariants import Flow
+
+
+def bounds(model: Model, semiflows: Iterable[Flow]) -> list[int | None]:
+    """A bound for each variable, or None where the structure gives none.
+
+    It is the least that follows from a semiflow, a declared capacity, or the guards of the events
+    that add to the variable.
+    """
+    variables = model.variables
+    found = _guarded_bounds(model)
+
+    def tighten(variable: int, bound: int) -> None:
+        known = found[variable]
+        if known is None or bound < known:
+            found[variable] = bound
+
+    for index, variable in enumerate(variables):
+        if variable.high is not None:
+            tighten(index, variable.high)
+    for terms, total in semiflows:
+        slack = total - sum([weight * variables[index].low for index, weight in terms])
+        for index, weight in terms:
+            tighten(index, variables[index].low + slack // weight)
+    return found
+
+
+def _guarded_bounds(model: Model) -> list[int | None]:
+    """The most that a variable starts with or that any event can raise it to."""
+    most = list(model.initial_state)
+    for factors in model.factors:
+        for variable, _, high, resets, amount in factors:
+            if resets or amount > 0:
+                most[variable] = max(most[variable], amount if resets else high + amount)
+    return [bound if bound <= MAX_VALUE else None for bound in most]
