@@ -1,0 +1,1 @@
+"""Searches that visit states one at a time, on the compiled stepper."""

@@ -1,0 +1,59 @@
+from libc.stdint cimport int64_t, uint32_t
+
+cimport cython
+
+from satura.kernel.meter cimport Meter
+
+
+cdef struct Test:  # holds when low <= value <= high
+    int64_t low
+    int64_t high
+    uint32_t variable
+
+
+cdef struct Write:  # adds `amount`, to zero if it resets
+    int64_t amount
+    uint32_t variable
+    bint resets
+
+
+cdef struct Threshold:  # one side of a Test, seen from its variable
+    int64_t value       # the least value that lies above the threshold
+    uint32_t event
+    bint is_floor       # whether the event needs the variable above it, or else below
+
+
+@cython.final
+cdef class Stepper:
+    cdef Meter meter
+    cdef readonly uint32_t variable_count
+    cdef readonly uint32_t event_count
+
+    # The model. The tests of event e are tests[first_test[e]:first_test[e + 1]], and so on.
+    cdef int64_t* initial
+    cdef size_t* first_test
+    cdef Test* tests
+    cdef size_t* first_write
+    cdef Write* writes
+    cdef size_t* first_threshold  # by variable; each variable's thresholds are sorted
+    cdef Threshold* thresholds
+
+    # The current state. Others may read it; only `assign` changes it.
+    cdef int64_t* values
+    cdef size_t* next_threshold   # by variable: its first threshold above its value
+    cdef uint32_t* blockers       # by event: the thresholds that are on their wrong side
+    cdef uint32_t* enabled        # the events with no blocker, in no particular order
+    cdef uint32_t* rank           # by enabled event: its index in `enabled`
+    cdef uint32_t enabled_count
+    cdef int64_t effort           # work done so far, for the caller to spend on its Meter
+
+    cdef int read_factors(self, factors) except -1
+    cdef int index_thresholds(self) except -1
+    cdef void assign(self, uint32_t variable, int64_t value) noexcept nogil
+    cdef int step(self, uint32_t event) except -1 nogil
+    cdef int check_overflow(self, uint32_t event) except -1 nogil
+
+
+cdef inline int64_t written(const Write* write, int64_t value) noexcept nogil:
+    """What the write makes of a value. Its event must have passed `check_overflow`."""
+    return write.amount if write.resets else value + write.amount

@@ -1,0 +1,223 @@
+"""Fires events on one current state, and keeps the set of enabled events up to date.
+
+Each guard is cut into thresholds on single variables. A change of value visits only the
+thresholds that it crosses, so the cost of a step does not depend on the size of the model.
+"""
+
+from libc.stdint cimport INT64_MAX
+from libc.stdlib cimport free, qsort
+
+cimport cython
+
+from satura.model.errors import TokenOverflowError
+
+cdef enum:
+    EVENTS_PER_CHECK = 4096
+
+
+@cython.final
+cdef class Stepper:
+    """Starts in the initial state. `factors` is as in `Model.factors`."""
+
+    def __cinit__(self, initial, factors, Meter meter not None):
+        cdef uint32_t variable
+        self.meter = meter
+        self.variable_count = len(initial)
+        self.event_count = len(factors)
+        self.initial = <int64_t*>meter.zeroed(self.variable_count, sizeof(int64_t))
+        self.values = <int64_t*>meter.zeroed(self.variable_count, sizeof(int64_t))
+        for variable in range(self.variable_count):
+            if abs(initial[variable]) > INT64_MAX:
+                raise TokenOverflowError()
+            self.initial[variable] = initial[variable]
+        self.read_factors(factors)
+        self.index_thresholds()
+        for variable in range(self.variable_count):
+            self.assign(variable, self.initial[variable])
+
+    def __dealloc__(self):
+        free(self.initial)
+        free(self.first_test)
+        free(self.tests)
+        free(self.first_write)
+        free(self.writes)
+        free(self.first_threshold)
+        free(self.thresholds)
+        free(self.values)
+        free(self.next_threshold)
+        free(self.blockers)
+        free(self.enabled)
+        free(self.rank)
+
+    cdef int read_factors(self, factors) except -1:
+        cdef size_t total = sum(map(len, factors)), test_count = 0, write_count = 0, event
+        cdef uint32_t variable
+        cdef int64_t low, high, amount
+        cdef bint resets
+        self.first_test = <size_t*>self.meter.zeroed(self.event_count + 1, sizeof(size_t))
+        self.first_write = <size_t*>self.meter.zeroed(self.event_count + 1, sizeof(size_t))
+        self.tests = <Test*>self.meter.resize(NULL, total, sizeof(Test))
+        self.writes = <Write*>self.meter.resize(NULL, total, sizeof(Write))
+        for event in range(self.event_count):
+            if (event + 1) % EVENTS_PER_CHECK == 0:
+                self.meter.budget.check()
+            for variable, low, high, resets, amount in factors[event]:
+                if variable >= self.variable_count:
+                    raise IndexError(f"there is no variable {variable}")
+                if low > -INT64_MAX or high < INT64_MAX:
+                    self.tests[test_count] = Test(low, high, variable)
+                    test_count += 1
+                if resets or amount:
+                    self.writes[write_count] = Write(amount, variable, resets)
+                    write_count += 1
+            self.first_test[event + 1] = test_count
+            self.first_write[event + 1] = write_count
+        return 0
+
+    cdef int index_thresholds(self) except -1:
+        """Sort the thresholds by variable and value, with every variable below all of its own."""
+        cdef size_t size = self.variable_count + 1, i
+        cdef uint32_t variable, event
+        cdef Test* test
+        self.blockers = <uint32_t*>self.meter.zeroed(self.event_count, sizeof(uint32_t))
+        self.enabled = <uint32_t*>self.meter.zeroed(self.event_count, sizeof(uint32_t))
+        self.rank = <uint32_t*>self.meter.zeroed(self.event_count, sizeof(uint32_t))
+        self.first_threshold = <size_t*>self.meter.zeroed(size, sizeof(size_t))
+        self.next_threshold = <size_t*>self.meter.zeroed(size, sizeof(size_t))
+        cdef size_t* first = self.first_threshold
+        cdef size_t* cursor = self.next_threshold
+
+        for i in range(self.first_test[self.event_count]):
+            test = &self.tests[i]
+            cursor[test.variable] += (test.low > -INT64_MAX) + (test.high < INT64_MAX)
+        for variable in range(self.variable_count):
+            cursor[variable] += first[variable]
+            first[variable + 1] = cursor[variable]
+        self.thresholds = <Threshold*>self.meter.resize(NULL, first[size - 1], sizeof(Threshold))
+
+        for event in range(self.event_count):
+            for i in range(self.first_test[event], self.first_test[event + 1]):
+                test = &self.tests[i]
+                if test.low > -INT64_MAX:
+                    cursor[test.variable] -= 1
+                    self.thresholds[cursor[test.variable]] = Threshold(test.low, event, True)
+                    self.blockers[event] += 1
+                if test.high < INT64_MAX:
+                    cursor[test.variable] -= 1
+                    self.thresholds[cursor[test.variable]] = Threshold(test.high + 1, event, False)
+            if self.blockers[event] == 0:
+                enable(self, event)
+        for variable in range(self.variable_count):
+            size = first[variable + 1] - first[variable]
+            qsort(self.thresholds + first[variable], size, sizeof(Threshold), compare_thresholds)
+        return 0
+
+    cdef void assign(self, uint32_t variable, int64_t value) noexcept nogil:
+        cdef size_t start = self.next_threshold[variable], at = start
+        while at < self.first_threshold[variable + 1] and self.thresholds[at].value <= value:
+            cross(self, self.thresholds[at].event, self.thresholds[at].is_floor)
+            at += 1
+        while at > self.first_threshold[variable] and self.thresholds[at - 1].value > value:
+            at -= 1
+            cross(self, self.thresholds[at].event, not self.thresholds[at].is_floor)
+        self.next_threshold[variable] = at
+        self.values[variable] = value
+        self.effort += 2 + (at - start if at > start else start - at)
+
+    cdef int step(self, uint32_t event) except -1 nogil:
+        """Fire an enabled event. After an overflow the state is as it was."""
+        cdef size_t i
+        cdef Write* write
+        self.check_overflow(event)
+        for i in range(self.first_write[event], self.first_write[event + 1]):
+            write = &self.writes[i]
+            self.assign(write.variable, written(write, self.values[write.variable]))
+        return 0
+
+    cdef int check_overflow(self, uint32_t event) except -1 nogil:
+        cdef size_t i
+        cdef int64_t value, amount
+        for i in range(self.first_write[event], self.first_write[event + 1]):
+            value, amount = self.values[self.writes[i].variable], self.writes[i].amount
+            if self.writes[i].resets:
+                continue
+            if value > INT64_MAX - max(amount, 0) or value < -INT64_MAX - min(amount, 0):
+                with gil:
+                    raise TokenOverflowError()
+        return 0
+
+    def load(self, state):
+        """Make `state` the current one."""
+        cdef uint32_t variable = 0
+        cdef int64_t value
+        if len(state) != self.variable_count:
+            raise ValueError(f"a state has {self.variable_count} values, not {len(state)}")
+        for value in state:
+            if value != self.values[variable]:
+                self.assign(variable, value)
+            variable += 1
+
+    def state(self):
+        return tuple([self.values[variable] for variable in range(self.variable_count)])
+
+    def value(self, uint32_t variable):
+        if variable >= self.variable_count:
+            raise IndexError(f"there is no variable {variable}")
+        return self.values[variable]
+
+    def enabled_events(self):
+        """In increasing order."""
+        return sorted([self.enabled[i] for i in range(self.enabled_count)])
+
+    def is_enabled(self, uint32_t event):
+        if event >= self.event_count:
+            raise IndexError(f"there is no event {event}")
+        return self.blockers[event] == 0
+
+    def fire(self, uint32_t event):
+        """Fire an enabled event. Returns (variable, before, after) for each value it changed."""
+        cdef size_t i
+        cdef int64_t before, after
+        if not self.is_enabled(event):
+            raise ValueError(f"event {event} is not enabled")
+        self.check_overflow(event)
+        changes = []
+        for i in range(self.first_write[event], self.first_write[event + 1]):
+            before = self.values[self.writes[i].variable]
+            after = written(&self.writes[i], before)
+            if after != before:
+                changes.append((self.writes[i].variable, before, after))
+        self.step(event)
+        return changes
+
+
+cdef inline void cross(Stepper stepper, uint32_t event, bint unblocks) noexcept nogil:
+    cdef uint32_t last
+    if unblocks:
+        stepper.blockers[event] -= 1
+        if stepper.blockers[event] == 0:
+            enable(stepper, event)
+    else:
+        if stepper.blockers[event] == 0:
+            stepper.enabled_count -= 1
+            last = stepper.enabled[stepper.enabled_count]
+            stepper.enabled[stepper.rank[event]] = last
+            stepper.rank[last] = stepper.rank[event]
+        stepper.blockers[event] += 1
+
+
+cdef inline void enable(Stepper stepper, uint32_t event) noexcept nogil:
+    stepper.rank[event] = stepper.enabled_count
+    stepper.enabled[stepper.enabled_count] = event
+    stepper.enabled_count += 1
+
+
+cdef int compare_thresholds(const void* left, const void* right) noexcept nogil:
+    """A total order, so that a seeded run is the same whatever the platform's qsort."""
+    cdef const Threshold* a = <const Threshold*>left
+    cdef const Threshold* b = <const Threshold*>right
+    if a.value != b.value:
+        return -1 if a.value < b.value else 1
+    if a.event != b.event:
+        return -1 if a.event < b.event else 1
+    return a.is_floor - b.is_floor
