@@ -1,0 +1,24 @@
+"""One module or folder for each language: a file in, a Model out."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+
+from satura.formats.constants import check_constants
+from satura.model.budget import Budget
+from satura.model.errors import InputError, Position
+from satura.model.system import Model
+
+
+def load_model(path: str | PathLike[str], *, constants: Mapping[str, int], budget: Budget) -> Model:
+    """Read a model in the format that its extension names."""
+    path = Path(path)
+    extension = path.suffix.lower()
+    # Each reader brings its own parsing library, so only the one that is needed is imported.
+    if extension in (".pnml", ".xml"):
+        from satura.formats.pnml import read_pnml
+
+        check_constants(constants, (), path)
+        return read_pnml(path, budget)
+    problem = f"cannot read {extension!r} files" if extension else "the name has no extension"
+    raise InputError(f"{problem}; a model is a .spn, .pnml or .xml file", Position(str(path)))

@@ -1,0 +1,17 @@
+"""The values that a user gives to a model's parameters."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from satura.model.errors import InputError, Position
+from satura.model.expressions import MAX_VALUE
+
+
+def check_constants(constants: Mapping[str, int], parameters: Collection[str], path: Path) -> None:
+    """A misspelt constant is refused: it would get the answer for another model."""
+    for name, value in constants.items():
+        if name not in parameters:
+            known = f"its parameters are {', '.join(parameters)}" if parameters else "it has none"
+            raise InputError(f"the model has no parameter {name!r}; {known}", Position(str(path)))
+        if not isinstance(value, int) or abs(value) > MAX_VALUE:
+            raise InputError(f"{name} must be a whole number, at most 2^63 - 1 in size")

@@ -1,0 +1,149 @@
+"""Formulas in the XML of the Model Checking Contest (mcc.lip6.fr)."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from satura.formats.document import Document, Element, local_name, text_of
+from satura.logic import syntax
+from satura.logic.build import MAX_NESTING, comparison, conjunction, disjunction, terms_of
+from satura.logic.names import Names, Namespace
+from satura.logic.syntax import Formula, PathFormula, Property, Relation
+from satura.model.budget import Budget
+from satura.model.errors import Position
+from satura.model.expressions import MAX_VALUE
+from satura.model.system import Model
+
+_ATOMS: dict[str, Formula] = {
+    "true": syntax.Truth(True),
+    "false": syntax.Truth(False),
+    "deadlock": syntax.Deadlock(),
+}
+_RELATIONS: dict[str, Relation] = {
+    "integer-lt": "<",
+    "integer-le": "<=",
+    "integer-eq": "==",
+    "integer-ne": "!=",
+    "integer-ge": ">=",
+    "integer-gt": ">",
+}
+_TEMPORAL: dict[str, Callable[[Formula], PathFormula]] = {
+    "next": syntax.Next,
+    "finally": syntax.Finally,
+    "globally": syntax.Globally,
+}
+_NOT_CTL = "LTL and CTL* are not supported"
+
+
+def read_contest_properties(
+    path: Path, model: Model, budget: Budget
+) -> Iterator[tuple[Property, Position]]:
+    document = Document(path, budget)
+    reader = _Reader(document, Names(model))
+    for element in document.stream(["property"]):
+        yield reader.property(element), document.position(element)
+        document.discard(element)
+    if (name := local_name(document.root.tag)) != "property-set":
+        message = f"this is not a <property-set> of the contest: it starts with <{name}>"
+        raise document.error(message, document.root)
+    for element in document.root:
+        raise document.error(f"<{local_name(element.tag)}> is not a <property>", element)
+
+
+class _Reader:
+    def __init__(self, document: Document, names: Names) -> None:
+        self.document = document
+        self.names = names
+
+    def property(self, element: Element) -> Property:
+        name, formulas = element.findtext("{*}id", "").strip(), element.findall("{*}formula")
+        if not name or len(formulas) != 1:
+            raise self.document.error("a <property> needs an <id> and one <formula>", element)
+        (query,) = self._operands(formulas[0], 1)
+        if local_name(query.tag) == "place-bound":
+            places = Counter(self._listed(query, self.names.places))
+            return Property(name, syntax.Maximum(terms_of(places)))
+        return Property(name, self._formula(query, 0))
+
+    def _formula(self, element: Element, depth: int) -> Formula:
+        """`depth` counts the operators around the element."""
+        self.document.budget.check()
+        if depth > MAX_NESTING:
+            message = f"the formula is nested deeper than the limit of {MAX_NESTING}"
+            raise self.document.error(message, element)
+        name = local_name(element.tag)
+        if name in _ATOMS:
+            self._operands(element, 0)
+            return _ATOMS[name]
+        if name in _RELATIONS:
+            return self._comparison(element, _RELATIONS[name])
+        if name == "is-fireable":
+            events = set(self._listed(element, self.names.transitions))
+            return syntax.Fireable(tuple(sorted(events))) if events else syntax.Truth(False)
+        if name == "negation":
+            return syntax.Not(self._only_operand(element, depth + 1))
+        if name in ("conjunction", "disjunction"):
+            # A chain of one connective becomes one node, so it adds one level.
+            operands = [self._formula(part, depth + (part.tag != element.tag)) for part in element]
+            return conjunction(operands) if name == "conjunction" else disjunction(operands)
+        if name in ("exists-path", "all-paths"):
+            path = self._path(self._operands(element, 1)[0], depth + 1)
+            return syntax.Exists(path) if name == "exists-path" else syntax.Forall(path)
+        if name in _TEMPORAL or name == "until":
+            message = f"<{name}> has no path quantifier of its own: {_NOT_CTL}"
+            raise self.document.error(message, element)
+        raise self.document.error(f"<{name}> is not supported as a condition", element)
+
+    def _path(self, element: Element, depth: int) -> PathFormula:
+        name = local_name(element.tag)
+        if name in _TEMPORAL:
+            return _TEMPORAL[name](self._only_operand(element, depth))
+        if name != "until":
+            message = f"<{name}> follows a path quantifier, but is not temporal: {_NOT_CTL}"
+            raise self.document.error(message, element)
+        parts = {local_name(part.tag): part for part in self._operands(element, 2)}
+        if parts.keys() != {"before", "reach"}:
+            raise self.document.error("<until> needs a <before> and a <reach>", element)
+        hold = self._only_operand(parts["before"], depth)
+        return syntax.Until(hold, self._only_operand(parts["reach"], depth))
+
+    def _comparison(self, element: Element, relation: Relation) -> Formula:
+        left, right = self._operands(element, 2)
+        coefficients: Counter[int] = Counter()
+        bound = -self._add(left, 1, coefficients) - self._add(right, -1, coefficients)
+        if abs(bound) > MAX_VALUE:
+            raise self.document.error("the constants add up past the limit of 2^63 - 1", element)
+        return comparison(coefficients, relation, bound)
+
+    def _add(self, element: Element, sign: int, coefficients: Counter[int]) -> int:
+        """Add the places of a sum to `coefficients`, and return its constant part."""
+        name = local_name(element.tag)
+        if name == "integer-constant":
+            return sign * self.document.integer(text_of(element), "the constant", element)
+        if name == "tokens-count":
+            for place in self._listed(element, self.names.places):
+                coefficients[place] += sign
+            return 0
+        if name == "integer-sum":
+            return sum([self._add(part, sign, coefficients) for part in element])
+        if name == "integer-difference":
+            left, right = self._operands(element, 2)
+            return self._add(left, sign, coefficients) + self._add(right, -sign, coefficients)
+        raise self.document.error(f"<{name}> is not supported as a number", element)
+
+    def _listed(self, element: Element, namespace: Namespace) -> Iterator[int]:
+        for part in element:
+            if (name := local_name(part.tag)) != namespace.kind:
+                raise self.document.error(f"expected <{namespace.kind}>, not <{name}>", part)
+            yield namespace.find(text_of(part), self.document.position(part), prefer_id=True)
+
+    def _only_operand(self, element: Element, depth: int) -> Formula:
+        return self._formula(self._operands(element, 1)[0], depth)
+
+    def _operands(self, element: Element, count: int) -> list[Element]:
+        if len(element) != count:
+            message = (
+                f"<{local_name(element.tag)}> holds {len(element)} elements, and needs {count}"
+            )
+            raise self.document.error(message, element)
+        return list(element)

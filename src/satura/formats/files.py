@@ -1,0 +1,33 @@
+"""Opening a user's file, within a limit on its size."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from satura.model.errors import InputError, Position
+
+MAX_XML_BYTES = 2 << 30
+MAX_TEXT_BYTES = 64 << 20
+_CHUNK_BYTES = 32 << 10
+
+
+def read_chunks(path: Path, limit: int) -> Iterator[bytes]:
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            read = 0  # a pipe does not tell its size in advance
+            while chunk := file.read(_CHUNK_BYTES):
+                read += len(chunk)
+                if max(size, read) > limit:
+                    message = f"the file is larger than the limit of {limit >> 20:,} MiB"
+                    raise InputError(message, Position(str(path)))
+                yield chunk
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror}", Position(str(path))) from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return b"".join(read_chunks(path, MAX_TEXT_BYTES)).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        position = Position(str(path), error.object.count(b"\n", 0, error.start) + 1)
+        raise InputError("this is not UTF-8 text; save the file as UTF-8", position) from None

@@ -1,0 +1,48 @@
+"""Constructors that keep formulas flat, and the limit on how deep they may be."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+
+from satura.logic.syntax import And, Comparison, Formula, Or, Relation, Terms, Truth
+
+# Later passes recurse over a formula, a few frames a level, within Python's limit of 1,000.
+MAX_NESTING = 100
+
+RELATIONS: dict[Relation, Callable[[int, int], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+
+
+def conjunction(operands: Iterable[Formula]) -> Formula:
+    return _flattened(And, operands, Truth(True))
+
+
+def disjunction(operands: Iterable[Formula]) -> Formula:
+    return _flattened(Or, operands, Truth(False))
+
+
+def _flattened(kind: type[And | Or], operands: Iterable[Formula], neutral: Truth) -> Formula:
+    flat: list[Formula] = []
+    for operand in operands:
+        if isinstance(operand, And | Or) and type(operand) is kind:
+            flat += operand.operands
+        elif operand != neutral:
+            flat.append(operand)
+    if len(flat) > 1:
+        return kind(tuple(flat))
+    return flat[0] if flat else neutral
+
+
+def terms_of(coefficients: Mapping[int, int]) -> Terms:
+    return tuple(sorted(term for term in coefficients.items() if term[1]))
+
+
+def comparison(coefficients: Mapping[int, int], relation: Relation, bound: int) -> Formula:
+    if terms := terms_of(coefficients):
+        return Comparison(terms, relation, bound)
+    return Truth(RELATIONS[relation](0, bound))
