@@ -15,8 +15,9 @@ class Step(NamedTuple):
 
     guard: States
     relation: Node  # leaves out every firing whose result does not fit
-    priming: dict[str, str]  # each bit that it writes -> that bit's name after the step
-    unpriming: dict[str, str]
+    written: tuple[str, ...]  # the bits that it may change
+    primed: tuple[str, ...]  # those bits after the step
+    copy: Node  # ties each to its primed bit; a product with it renames faster than `let` does
 
 
 class Encoding:
@@ -62,17 +63,13 @@ class Encoding:
 
     def image(self, states: States, event: int) -> States:
         manager, step = self.manager, self.step(event)
-        if not step.priming:
-            return states & step.guard
-        primed = manager.product(states.node, step.relation, step.priming.keys())
-        return States(manager, manager.apply(self.bdd.let, step.unpriming, primed))
+        primed = manager.product(states.node, step.relation, step.written)
+        return States(manager, manager.product(primed, step.copy, step.primed))
 
     def preimage(self, states: States, event: int) -> States:
         manager, step = self.manager, self.step(event)
-        if not step.priming:
-            return states & step.guard
-        primed = manager.apply(self.bdd.let, step.priming, states.node)
-        return States(manager, manager.product(primed, step.relation, step.unpriming.keys()))
+        primed = manager.product(states.node, step.copy, step.written)
+        return States(manager, manager.product(primed, step.relation, step.primed))
 
     def adopt(self, states: States, narrower: "Encoding") -> States:
         """The same states, from an Encoding whose variables are no wider than these."""
@@ -87,15 +84,24 @@ class Encoding:
     def _build_step(self, event: int) -> Step:
         manager = self.manager
         guard = relation = States(manager, self.bdd.true)
-        priming: dict[str, str] = {}
+        written: list[str] = []
         for factor in sorted(self.model.factors[event], key=lambda f: -self._depth[f.variable]):
             enabled = self.between(factor.variable, factor.low, factor.high)
             guard &= enabled
             if factor.writes:
                 enabled &= States(manager, manager.apply(self._update, factor))
-                priming |= {bit: f"{bit}'" for bit in self.bits[factor.variable]}
+                written += self.bits[factor.variable]
             relation &= enabled
-        return Step(guard, relation.node, priming, {new: old for old, new in priming.items()})
+        primed = tuple(f"{bit}'" for bit in written)
+        return Step(
+            guard, relation.node, tuple(written), primed, manager.apply(self._copy, written)
+        )
+
+    def _copy(self, bits: Sequence[str]) -> Node:
+        equal = self.bdd.true
+        for bit in bits:
+            equal &= self.bdd.var(bit).equiv(self.bdd.var(f"{bit}'"))
+        return equal
 
     def _between(self, variable: int, low: int, high: int) -> Node:
         origin = self.model.variables[variable].low
