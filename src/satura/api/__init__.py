@@ -1,0 +1,120 @@
+"""The functions that `satura` exports. They import the engines only when called."""
+
+from collections.abc import Callable, Iterable, Mapping
+from os import PathLike, fspath
+from typing import TypeVar
+
+from satura.api.supervision import make_budget, supervise
+from satura.model.budget import Budget
+from satura.model.results import Count, Result, TraceCheck
+from satura.model.system import Model
+from satura.model.trace import Trace
+
+T = TypeVar("T")
+FilePath = str | PathLike[str]
+
+
+def load(path: FilePath, constants: Mapping[str, int] | None = None) -> Model:
+    """Read a `.spn` or PNML file. `constants` gives values to its parameters."""
+    from satura.formats import load_model
+
+    return _to_the_end(lambda budget: load_model(path, constants=constants or {}, budget=budget))
+
+
+def count(
+    model: Model,
+    *,
+    full: bool = False,
+    timeout: float | None = None,
+    max_memory: int | None = None,
+    jobs: int | None = None,
+    engine: str = "mdd",
+    strategy: str = "saturation",
+    order: FilePath = "auto",
+    grouping: str = "auto",
+) -> Count:
+    """Count the reachable states; with `full`, also edges, deadlock and token bounds.
+
+    What a limit (seconds, bytes) leaves undecided is None in the result.
+    """
+    from satura.api.counting import Counting
+    from satura.portfolio.options import Options
+
+    _require_model(model)
+    budget = make_budget(timeout, max_memory)
+    options = Options(
+        engine=engine, strategy=strategy, order=fspath(order), grouping=grouping, jobs=jobs
+    )
+    counting = Counting(options, full=full)
+    return counting.result(_supervise(lambda: counting.run(model, budget), budget))
+
+
+def check(
+    model: Model,
+    formulas: str | Iterable[str] = (),
+    *,
+    properties: FilePath | None = None,
+    traces: bool = True,
+    timeout: float | None = None,
+    max_memory: int | None = None,
+    jobs: int | None = None,
+    engine: str = "mdd",
+    strategy: str = "saturation",
+    order: FilePath = "auto",
+    grouping: str = "auto",
+    until: str = "constrained",
+) -> list[Result]:
+    """Decide the formulas, then those in the file `properties`: one result each, in that order.
+
+    With neither, decide `deadlock-free` and the properties that the model declares.
+    """
+    from satura.api.checking import Checking, Questions
+    from satura.portfolio.options import Options
+
+    _require_model(model)
+    budget = make_budget(timeout, max_memory)
+    options = Options(
+        engine=engine,
+        strategy=strategy,
+        order=fspath(order),
+        grouping=grouping,
+        until=until,
+        jobs=jobs,
+    )
+    texts = (formulas,) if isinstance(formulas, str) else tuple(formulas)
+    files = () if properties is None else (properties,)
+    checking = Checking(Questions(texts, files), options, traces=traces)
+    return checking.results(_supervise(lambda: checking.run(model, budget), budget))
+
+
+def replay(model: Model, trace: Trace | FilePath) -> TraceCheck:
+    """Fire a trace, or a saved one, from the initial state, and check that its loop closes."""
+    from satura.explicit.replay import replay as fire
+    from satura.formats.traces import read_trace
+
+    _require_model(model)
+    steps = trace if isinstance(trace, Trace) else read_trace(trace).trace
+    replayed = _to_the_end(lambda budget: fire(model, steps, budget))
+    return TraceCheck(valid=replayed.valid, fired=len(replayed.steps), reason=replayed.reason)
+
+
+def _require_model(model: object) -> None:
+    if not isinstance(model, Model):
+        raise TypeError(f"expected a Model from satura.load(), not {type(model).__name__}")
+
+
+def _supervise(work: Callable[[], object], budget: Budget) -> str | None:
+    ending = supervise(work, budget)
+    if ending.interrupted:
+        raise KeyboardInterrupt
+    return ending.reason
+
+
+def _to_the_end(work: Callable[[Budget], T]) -> T:
+    """For work with no partial result and no time limit."""
+    budget = Budget()
+    finished: list[T] = []
+    reason = _supervise(lambda: finished.append(work(budget)), budget)
+    if not finished:
+        raise MemoryError(reason)
+    return finished[0]

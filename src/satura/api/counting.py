@@ -1,0 +1,60 @@
+"""A count in progress."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from satura.ctl.space import StateSpace
+from satura.model.budget import Budget
+from satura.model.results import Count, reason_for
+from satura.model.system import Model
+from satura.model.trace import UnboundedError
+from satura.portfolio.explore import explore
+from satura.portfolio.options import Options
+
+# The fields of a Count, cheapest first.
+_FIGURES: dict[str, Callable[[StateSpace[Any]], int]] = {
+    "states": lambda space: space.count(space.reachable),
+    "max_tokens_in_place": lambda space: space.largest_value(),
+    "max_tokens_per_marking": lambda space: space.maximum(
+        tuple((variable, 1) for variable in range(len(space.model.variables)))
+    ),
+    "edges": lambda space: space.count_edges(),
+    "deadlock": lambda space: bool(space.dead),
+}
+
+
+class Counting:
+    """One thread calls `run`, and any other may ask for the `result` so far."""
+
+    def __init__(self, options: Options, *, full: bool, deadlock: bool = True) -> None:
+        wanted = [name for name in _FIGURES if deadlock or name != "deadlock"]
+        self._figures = wanted if full else ["states"]
+        self._options = options
+        self._count = Count()
+
+    def run(self, model: Model, budget: Budget) -> None:
+        budget.status = "exploring"
+        try:
+            # Kept, so that the answer does not wait for a large space to be freed.
+            space = self._space = explore(model, budget, self._options)
+        except UnboundedError as error:
+            self._count = Count(pump=error.pump, engine="explicit")
+            return
+        space.meter.allow(None)
+        for name in self._figures:
+            budget.status = f"counting: {name.replace('_', ' ')}"
+            try:
+                figure: dict[str, Any] = {name: _FIGURES[name](space)}
+            except MemoryError as error:
+                figure = {"reason": reason_for(error)}
+            self._count = replace(self._count, engine=space.engine, **figure)
+            if "reason" in figure:
+                space.release_memory()
+
+    def result(self, reason: str | None) -> Count:
+        """`reason` says why the work stopped, if it did so early."""
+        count = self._count
+        if count.infinite or all(getattr(count, name) is not None for name in self._figures):
+            return count
+        return replace(count, reason=count.reason or reason)

@@ -1,0 +1,128 @@
+"""`satura check`"""
+
+import re
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from satura.cli import flags
+from satura.cli.output import complain, say, say_json
+from satura.cli.session import Session, open_session
+from satura.formats.traces import SavedTrace, trace_text
+from satura.model.budget import Budget
+from satura.model.errors import InputError, LimitError, Position
+from satura.model.results import Result
+from satura.portfolio.options import Options
+from satura.report.documents import check_document
+from satura.report.files import write_whole
+from satura.report.text import Names, result_line, step_lines, trace_heading
+
+_OVERTIME_SECONDS = 0.3  # to work out what the traces' steps change, once the time is up
+_LONGEST_FILE_STEM = 60
+
+
+def check(
+    context: typer.Context,
+    path: flags.ModelPath,
+    formulas: Annotated[
+        list[str] | None,
+        typer.Option("--formula", "-f", metavar="FORMULA", help="A formula. May be repeated."),
+    ] = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--properties", "-p", metavar="FILE", help="Named formulas, or contest XML."),
+    ] = None,
+    no_traces: Annotated[bool, typer.Option("--no-traces", help="Only the verdicts.")] = False,
+    save_traces: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Save each trace there, for `replay`.")
+    ] = None,
+    constants: flags.Constants = None,
+    json: flags.Json = False,
+    timeout: flags.Timeout = None,
+    max_memory: flags.MaxMemory = None,
+    jobs: flags.Jobs = None,
+    engine: flags.Engine = "mdd",
+    strategy: flags.Strategy = "saturation",
+    order: flags.Order = "auto",
+    grouping: flags.Grouping = "auto",
+    until: flags.Until = "constrained",
+) -> None:
+    """Decide properties, and show traces that explain the verdicts.
+
+    With no formula: deadlock-free, and the properties that the model declares.
+    """
+    from satura.api.checking import Checking, Questions
+
+    with open_session(context, json, timeout, max_memory) as session:
+        values = flags.parse_constants(constants)
+        options = Options(
+            engine=engine, strategy=strategy, order=order, grouping=grouping, until=until, jobs=jobs
+        )
+        if save_traces is not None:
+            if no_traces:
+                raise InputError("--save-traces and --no-traces contradict each other")
+            _make_folder(save_traces)
+        questions = Questions(tuple(formulas or ()), tuple(files or ()))
+        checking = Checking(questions, options, traces=not no_traces)
+        reason = session.run(
+            lambda: checking.run(session.load(path, values), session.budget),
+            lambda: session.progress.update(lambda: map(result_line, checking.decided)),
+        )
+        results = checking.results(reason)
+        if json:
+            say_json(check_document(results))
+        else:
+            say(_lines(session, results))
+        if save_traces is not None:
+            _save(results, save_traces, path, values)
+        session.exit(
+            violated=any(result.verdict is False for result in results),
+            undecided=not all(result.decided for result in results),
+        )
+
+
+def _lines(session: Session, results: list[Result]) -> Iterator[str]:
+    names = Names(session.model) if any(result.trace for result in results) else None
+    left = 0 if session.budget.cancelled else session.budget.deadline - time.monotonic()
+    budget = Budget(timeout=max(left, _OVERTIME_SECONDS))
+    for result in results:
+        yield result_line(result)
+        if result.trace is not None and names is not None:
+            yield trace_heading(result, len(result.trace.events))
+            if result.trace.events:
+                from satura.explicit.replay import replay
+
+                try:
+                    budget.check()
+                    replayed = replay(session.model, result.trace, budget)
+                except LimitError:
+                    yield "    no time is left to show it; --json and --save-traces need none"
+                else:
+                    assert replayed.valid, replayed.reason
+                    yield from step_lines(
+                        replayed.steps, result.trace.loop_start, names, abridged=True
+                    )
+        if result.note is not None:
+            yield f"  {result.note}"
+
+
+def _make_folder(folder: Path) -> None:
+    """Before the work, so that a long run is not wasted on a mistyped path."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        message = f"cannot make the folder: {error.strerror}"
+        raise InputError(message, Position(str(folder))) from None
+
+
+def _save(results: list[Result], folder: Path, model: Path, constants: Mapping[str, int]) -> None:
+    for number, result in enumerate(results, start=1):
+        if result.trace is not None:
+            words = re.findall("[A-Za-z0-9_]+", result.name)
+            file = folder / f"{'-'.join([str(number), *words])[:_LONGEST_FILE_STEM]}.json"
+            saved = SavedTrace(result.trace, constants)
+            write_whole(file, trace_text(saved, model=model.name, name=result.name))
+            complain(f"saved {file}")

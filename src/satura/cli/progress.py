@@ -1,0 +1,54 @@
+"""What a long run is doing, on standard error if that is a terminal."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from satura.model.budget import Budget, resident_memory
+from satura.report.text import printable
+
+if TYPE_CHECKING:
+    from rich.live import Live
+
+_QUIET_SECONDS = 0.7  # a run that ends sooner shows nothing, and never imports rich
+_REDRAW_SECONDS = 0.2
+_MOST_LINES = 20
+
+
+class Progress:
+    def __init__(self, budget: Budget, started: float) -> None:
+        self._budget = budget
+        self._started = started
+        self._next_redraw = started + _QUIET_SECONDS
+        self._on_terminal = sys.stderr is not None and sys.stderr.isatty()
+        self._live: Live | None = None
+
+    def update(self, answers: Callable[[], Iterable[str]] = tuple) -> None:
+        """Redraw if it is time to, below the answers so far."""
+        now = time.monotonic()
+        if not self._on_terminal or now < self._next_redraw:
+            return
+        from rich.console import Console
+        from rich.live import Live
+        from rich.text import Text
+
+        self._next_redraw = now + _REDRAW_SECONDS
+        if self._live is None:
+            self._live = Live(
+                console=Console(stderr=True),
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._live.start()
+        usage = f"{now - self._started:.0f} s, {resident_memory() >> 20:,} MiB"
+        lines = [*answers(), f"[{usage}] {self._budget.status}"][-_MOST_LINES:]
+        text = Text("\n".join(map(printable, lines)), no_wrap=True, overflow="crop")
+        self._live.update(text, refresh=True)
+
+    def clear(self) -> None:
+        if self._live is not None:
+            self._live.stop()
+            self._live = None

@@ -1,0 +1,56 @@
+"""`satura replay`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from satura.cli import flags
+from satura.cli.output import say, say_json
+from satura.cli.session import open_session
+from satura.formats.traces import read_trace
+from satura.report.text import Names, plural, step_lines
+
+
+def replay(
+    context: typer.Context,
+    path: flags.ModelPath,
+    trace_path: Annotated[
+        Path, typer.Argument(metavar="TRACE", help="Saved by `check`, or copied from its JSON.")
+    ],
+    constants: flags.Constants = None,
+    json: flags.Json = False,
+    timeout: flags.Timeout = None,
+    max_memory: flags.MaxMemory = None,
+    jobs: flags.Jobs = None,
+) -> None:
+    """Step through a saved trace, and check that every step can fire."""
+    from satura.explicit.replay import Replay
+    from satura.explicit.replay import replay as fire
+
+    with open_session(context, json, timeout, max_memory) as session:
+        values = flags.parse_constants(constants)
+        finished: list[tuple[Replay, list[str]]] = []
+
+        def work() -> None:
+            trace, saved_values = read_trace(trace_path)
+            model = session.load(path, {**saved_values, **values})
+            session.budget.status = "replaying"
+            replayed = fire(model, trace, session.budget)
+            loop_start = trace.loop_start if replayed.valid else None
+            steps = () if json else replayed.steps
+            finished.append((replayed, step_lines(steps, loop_start, Names(model), abridged=False)))
+
+        reason = session.run(work)
+        valid = fired = None
+        lines = [f"undecided ({reason})"]
+        if finished:
+            replayed, lines = finished[0]
+            valid, fired, reason = replayed.valid, len(replayed.steps), replayed.reason
+            steps = plural(fired, "step")
+            lines.append(f"valid: {steps}" if valid else f"not valid after {steps}: {reason}")
+        if json:
+            say_json({"valid": valid, "fired": fired, "reason": reason})
+        else:
+            say(lines)
+        session.exit(violated=valid is False, undecided=valid is None)

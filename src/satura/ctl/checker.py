@@ -1,0 +1,158 @@
+"""Takes a list of properties to their results: first every verdict, then the traces."""
+
+import heapq
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from satura.ctl.graph import Graph, Node
+from satura.ctl.local import LocalView
+from satura.ctl.sets import Sets
+from satura.ctl.space import StateSpace
+from satura.ctl.steps import Steps
+from satura.ctl.verdicts import Verdicts
+from satura.ctl.witness import Witnesses, path_claim
+from satura.logic.syntax import Maximum, Property
+from satura.model.budget import Budget
+from satura.model.errors import LimitError, OutOfTimeError, OutOfWorkError
+from satura.model.results import Result, reason_for
+from satura.model.system import Model
+from satura.model.trace import Trace
+
+INITIAL_STATE = "initial-state"  # the engine named for a verdict that needed no exploration
+
+# Allowances, in the Meter's units.
+FIRST_ALLOWANCE = 1_000_000
+EASY_TRACE_WORK = 30_000_000  # for each trace
+ALL_TRACES_WORK = 600_000_000  # shared among the traces, in each of the two later passes
+_WORK_PER_SECOND = 200_000_000
+
+_NOT_SHORTEST = "a shorter trace may exist: the search for the shortest was too costly"
+
+
+class Checker:
+    """One thread works, and any other may read `decided` and `results` meanwhile."""
+
+    def __init__(
+        self, model: Model, properties: Sequence[Property], budget: Budget, *, traces: bool
+    ) -> None:
+        self.decided: list[Result] = []  # in the order of their verdicts; it only grows
+        self._properties = properties
+        self._budget = budget
+        self._traces = traces
+        self._graph = Graph(model, budget)
+        self._steps = Steps(model)
+        self._initial = LocalView(self._steps, model.initial_state)
+        self._results = [Result(name=prop.name) for prop in properties]
+        self._to_trace: dict[int, Node] = {}  # the true formula that each trace has to show
+
+    def results(self, reason: str | None) -> list[Result]:
+        """The results so far, with `reason` for whatever is missing."""
+        results = list(self._results)
+        for index, result in enumerate(results):
+            if not result.decided and result.reason is None:
+                results[index] = replace(result, reason=reason)
+            elif index in self._to_trace and result.trace is None and result.note is None:
+                results[index] = replace(result, note=f"no trace: {reason}")
+        return results
+
+    def run(self, explore: Callable[[], StateSpace[Any]]) -> None:
+        """Calls `explore` only if the initial state leaves something open."""
+        remaining = [i for i in range(len(self._results)) if not self._decide_initially(i)]
+        if remaining:
+            sets = Sets(explore())
+            verdicts = Verdicts(self._graph, self._initial, sets)
+            self._take_turns({i: self._decide(i, verdicts, sets) for i in remaining}, sets)
+            self._find_traces(Witnesses(self._graph, sets, verdicts, self._steps), sets)
+
+    def _decide_initially(self, index: int) -> bool:
+        query = self._properties[index].query
+        if isinstance(query, Maximum):
+            return False
+        node = self._graph.add(query)
+        verdict = self._initial.value(node)
+        if verdict is None:
+            return False
+        trace = Trace(()) if self._has_trace(node, verdict, self._initial.value) else None
+        self._record(index, verdict=verdict, engine=INITIAL_STATE, trace=trace)
+        return True
+
+    def _take_turns(self, deciders: dict[int, Iterator[None]], sets: Sets[Any]) -> None:
+        """The property that has had the least work goes next."""
+        meter = sets.space.meter
+        queue = [(0, index) for index in deciders]
+        while queue:
+            total = len(self._results)
+            self._budget.status = f"checking: {len(queue)} of {total} properties are open"
+            self._budget.check()
+            spent, index = heapq.heappop(queue)
+            before = meter.work
+            for _ in deciders[index]:
+                heapq.heappush(queue, (spent + meter.work - before, index))
+                break
+
+    def _decide(self, index: int, verdicts: Verdicts[Any], sets: Sets[Any]) -> Iterator[None]:
+        query = self._properties[index].query
+        question = query if isinstance(query, Maximum) else self._graph.add(query)
+        allowance = FIRST_ALLOWANCE
+        while question not in verdicts.failures:
+            if isinstance(question, Maximum):
+                if (value := (yield from verdicts.maximum(question, allowance))) is not None:
+                    return self._record(index, value=value, engine=sets.space.engine)
+            elif (verdict := (yield from verdicts.decide(question, allowance))) is not None:
+                if self._has_trace(question, verdict, verdicts.known):
+                    self._to_trace[index] = question if verdict else self._graph.negation(question)
+                return self._record(index, verdict=verdict, engine=sets.space.engine)
+            allowance *= 2
+        self._update(index, reason=verdicts.failures[question])
+
+    def _has_trace(self, node: Node, verdict: bool, known: Callable[[Node], bool | None]) -> bool:
+        def choose(options: list[Node]) -> Node:
+            return next(filter(known, options))
+
+        shown = node if verdict else self._graph.negation(node)
+        return self._traces and path_claim(self._graph, shown, choose) is not None
+
+    def _find_traces(self, witnesses: Witnesses[Any], sets: Sets[Any]) -> None:
+        """Shortest traces where that is easy; then any trace for the rest; then shortest again."""
+
+        def attempt(index: int, allowance: int, *, shortest: bool) -> bool:
+            self._budget.status = f"finding a trace for {self._results[index].name}"
+            sets.space.meter.allow(allowance)
+            try:
+                trace = witnesses.find(self._to_trace[index], shortest=shortest)
+            except OutOfTimeError:
+                raise
+            except (LimitError, MemoryError) as error:
+                short_of_memory = isinstance(error, MemoryError)
+                why = (
+                    "it was too costly" if isinstance(error, OutOfWorkError) else reason_for(error)
+                )
+            else:
+                self._update(index, trace=trace, note=None if shortest else _NOT_SHORTEST)
+                return True
+            if short_of_memory:
+                sets.release_memory()
+            if not shortest:
+                self._update(index, note=f"no trace: {why}")
+            return False
+
+        hard = [i for i in sorted(self._to_trace) if not attempt(i, EASY_TRACE_WORK, shortest=True)]
+        for shortest in (False, True):
+            allowance = max(self._trace_work() // max(len(hard), 1), EASY_TRACE_WORK)
+            for index in hard:
+                attempt(index, allowance, shortest=shortest)
+
+    def _trace_work(self) -> int:
+        """Whoever sets a distant time limit is willing to wait: take up to a tenth of it."""
+        left = self._budget.deadline - time.monotonic()
+        return max(ALL_TRACES_WORK, int(left * _WORK_PER_SECOND / 10) if left < math.inf else 0)
+
+    def _update(self, index: int, **changes: Any) -> None:
+        self._results[index] = replace(self._results[index], **changes)
+
+    def _record(self, index: int, **answer: Any) -> None:
+        self._update(index, **answer)
+        self.decided.append(self._results[index])

@@ -1,0 +1,229 @@
+"""Formulas reduced to atoms, not, and, EX, EU and EG, with equal subformulas stored once.
+
+Paths are maximal, so they may end in a dead state. The usual dualities hold for them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import assert_never
+
+from satura.logic import syntax
+from satura.logic.syntax import Terms
+from satura.model.budget import Budget
+from satura.model.system import Model
+
+
+class Kind(Enum):
+    TRUE = auto()
+    AT_MOST = auto()  # terms <= bound
+    FIREABLE = auto()
+    DEADLOCK = auto()
+    INITIAL = auto()
+    NOT = auto()
+    AND = auto()
+    NEXT = auto()  # EX
+    UNTIL = auto()  # EU; the operands are hold and goal
+    GLOBALLY = auto()  # EG
+
+
+TEMPORAL = (Kind.NEXT, Kind.UNTIL, Kind.GLOBALLY)
+
+# A guess at the work for an operator's set, as against a comparison's. Cheap operands go first.
+_COSTS = {Kind.NOT: 0, Kind.DEADLOCK: 20, Kind.NEXT: 50, Kind.UNTIL: 200, Kind.GLOBALLY: 2000}
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Node:
+    """Two nodes of one Graph are the same formula exactly when they are the same object."""
+
+    kind: Kind
+    operands: tuple[Node, ...]
+    terms: Terms
+    bound: int
+    events: tuple[int, ...]
+    temporal: bool  # whether EX, EU or EG occurs in it
+    cost: int
+    serial: int  # breaks ties of cost in the order in which the formulas were written
+
+
+def negated(terms: Terms) -> Terms:
+    return tuple((variable, -coefficient) for variable, coefficient in terms)
+
+
+class Graph:
+    """Makes nodes, and simplifies as it does so."""
+
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self._variables = model.variables
+        self._budget = budget
+        self._nodes: dict[Hashable, Node] = {}
+        # By identity, since hashing a formula walks all of it. The entry keeps the id in use.
+        self._added: dict[int, tuple[syntax.Formula, Node]] = {}
+        self.true = self._node(Kind.TRUE)
+        self.false = self.negation(self.true)
+
+    def add(self, formula: syntax.Formula) -> Node:
+        if id(formula) not in self._added:
+            self._budget.check()
+            self._added[id(formula)] = formula, self._translate(formula)
+        return self._added[id(formula)][1]
+
+    def negation(self, node: Node) -> Node:
+        return node.operands[0] if node.kind is Kind.NOT else self._node(Kind.NOT, node)
+
+    def conjunction(self, nodes: Iterable[Node]) -> Node:
+        parts = {
+            part for node in nodes for part in (node.operands if node.kind is Kind.AND else [node])
+        } - {self.true}
+        if self.false in parts or any(p.kind is Kind.NOT and p.operands[0] in parts for p in parts):
+            return self.false
+        if len(parts) <= 1:
+            return parts.pop() if parts else self.true
+        return self._node(Kind.AND, *sorted(parts, key=lambda part: (part.cost, part.serial)))
+
+    def disjunction(self, nodes: Iterable[Node]) -> Node:
+        return self.negation(self.conjunction(map(self.negation, nodes)))
+
+    def disjuncts(self, node: Node) -> list[Node]:
+        """The operands of a disjunction, cheapest first. Any other node is its only disjunct."""
+        if node.kind is Kind.NOT and node.operands[0].kind is Kind.AND:
+            return [self.negation(operand) for operand in node.operands[0].operands]
+        return [node]
+
+    def is_eventually(self, node: Node) -> bool:
+        return node.kind is Kind.UNTIL and node.operands[0] is self.true
+
+    def distributed(self, node: Node) -> Node:
+        """`EF (p | q)` as `EF p | EF q`. Any other node comes back as it is."""
+        if not self.is_eventually(node):
+            return node
+        return self.disjunction(map(self._eventually, self.disjuncts(node.operands[1])))
+
+    def _next(self, node: Node) -> Node:
+        return node if node is self.false else self._node(Kind.NEXT, node)
+
+    def _eventually(self, goal: Node) -> Node:
+        return self._until(self.true, goal)
+
+    def _until(self, hold: Node, goal: Node) -> Node:
+        if goal in (self.true, self.false) or hold in (self.false, goal):
+            return goal
+        if self.is_eventually(goal):
+            return goal
+        if hold is self.negation(goal):
+            hold = self.true
+        if hold is self.true and goal.kind is Kind.UNTIL:
+            return self._eventually(goal.operands[1])
+        return self._node(Kind.UNTIL, hold, goal)
+
+    def _globally(self, hold: Node) -> Node:
+        if hold in (self.true, self.false) or hold.kind is Kind.GLOBALLY:
+            return hold
+        if self.is_eventually(self.negation(hold)):  # AG p stays true along every path
+            return hold
+        return self._node(Kind.GLOBALLY, hold)
+
+    def _at_most(self, terms: Terms, bound: int) -> Node:
+        least = self._least(terms)
+        if least is not None and least > bound:
+            return self.false
+        least_of_negated = self._least(negated(terms))
+        if least_of_negated is not None and -least_of_negated <= bound:
+            return self.true
+        if terms[0][1] < 0:
+            return self.negation(self._node(Kind.AT_MOST, terms=negated(terms), bound=-bound - 1))
+        return self._node(Kind.AT_MOST, terms=terms, bound=bound)
+
+    def _least(self, terms: Terms) -> int | None:
+        """The least value that the variables' declared ranges allow the sum, if there is one."""
+        least = 0
+        for index, coefficient in terms:
+            variable = self._variables[index]
+            extreme = variable.low if coefficient > 0 else variable.high
+            if extreme is None:
+                return None
+            least += coefficient * extreme
+        return least
+
+    def _comparison(self, terms: Terms, relation: syntax.Relation, bound: int) -> Node:
+        if relation in ("<=", ">"):
+            node = self._at_most(terms, bound)
+        elif relation in ("<", ">="):
+            node = self._at_most(terms, bound - 1)
+        else:
+            at_least = self.negation(self._at_most(terms, bound - 1))
+            node = self.conjunction([self._at_most(terms, bound), at_least])
+        return self.negation(node) if relation in (">", ">=", "!=") else node
+
+    def _translate(self, formula: syntax.Formula) -> Node:
+        match formula:
+            case syntax.Truth(value):
+                return self.true if value else self.false
+            case syntax.Comparison(terms, relation, bound):
+                return self._comparison(terms, relation, bound)
+            case syntax.Fireable(events):
+                events = tuple(sorted(set(events)))
+                return self._node(Kind.FIREABLE, events=events) if events else self.false
+            case syntax.Deadlock():
+                return self._node(Kind.DEADLOCK)
+            case syntax.Initial():
+                return self._node(Kind.INITIAL)
+            case syntax.Not(operand):
+                return self.negation(self.add(operand))
+            case syntax.And(operands):
+                return self.conjunction([self.add(operand) for operand in operands])
+            case syntax.Or(operands):
+                return self.disjunction([self.add(operand) for operand in operands])
+            case syntax.Equivalent(left, right):
+                sides = [self.add(left), self.add(right)]
+                neither = self.conjunction(map(self.negation, sides))
+                return self.disjunction([self.conjunction(sides), neither])
+            case syntax.Exists(path):
+                return self._some_path(path)
+            case syntax.Forall(path):
+                return self.negation(self._some_path_against(path))
+        assert_never(formula)
+
+    def _some_path(self, path: syntax.PathFormula) -> Node:
+        match path:
+            case syntax.Next(operand):
+                return self._next(self.add(operand))
+            case syntax.Finally(operand):
+                return self._eventually(self.add(operand))
+            case syntax.Globally(operand):
+                return self._globally(self.add(operand))
+            case syntax.Until(hold, goal):
+                return self._until(self.add(hold), self.add(goal))
+        assert_never(path)
+
+    def _some_path_against(self, path: syntax.PathFormula) -> Node:
+        match path:
+            case syntax.Next(operand):
+                return self._next(self.negation(self.add(operand)))
+            case syntax.Finally(operand):
+                return self._globally(self.negation(self.add(operand)))
+            case syntax.Globally(operand):
+                return self._eventually(self.negation(self.add(operand)))
+            case syntax.Until(hold, goal):
+                broken, waiting = self.negation(self.add(hold)), self.negation(self.add(goal))
+                breaks = self._until(waiting, self.conjunction([broken, waiting]))
+                return self.disjunction([breaks, self._globally(waiting)])
+        assert_never(path)
+
+    def _node(
+        self,
+        kind: Kind,
+        *operands: Node,
+        terms: Terms = (),
+        bound: int = 0,
+        events: tuple[int, ...] = (),
+    ) -> Node:
+        key = kind, operands, terms, bound, events
+        if key not in self._nodes:
+            cost = _COSTS.get(kind, 1) + sum(operand.cost for operand in operands)
+            temporal = kind in TEMPORAL or any(operand.temporal for operand in operands)
+            self._nodes[key] = Node(*key, temporal, cost, serial=len(self._nodes))
+        return self._nodes[key]

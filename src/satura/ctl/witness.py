@@ -1,0 +1,86 @@
+"""The path that shows why a formula holds. A counterexample is a witness of the negation."""
+
+from collections.abc import Callable
+from typing import Generic
+
+from satura.ctl.graph import TEMPORAL, Graph, Kind, Node
+from satura.ctl.local import LocalView
+from satura.ctl.paths import Paths
+from satura.ctl.sets import Sets
+from satura.ctl.space import S
+from satura.ctl.steps import Steps
+from satura.ctl.verdicts import Verdicts
+from satura.model.system import State
+from satura.model.trace import Trace
+
+Chooser = Callable[[list[Node]], Node]  # picks a disjunct that holds
+
+
+def path_claim(graph: Graph, node: Node, choose: Chooser) -> Node | None:
+    """The EX, EU or EG in a true formula that a path can show, if there is one."""
+    pending, seen = [node], set()
+    while pending:
+        node = pending.pop()
+        if node.kind in TEMPORAL:
+            return node
+        if node in seen or not node.temporal:
+            continue
+        seen.add(node)
+        if node.kind is Kind.AND:
+            pending += reversed(node.operands)
+        elif len(disjuncts := graph.disjuncts(node)) > 1:
+            pending.append(choose(disjuncts))
+    return None
+
+
+class Witnesses(Generic[S]):
+    def __init__(self, graph: Graph, sets: Sets[S], verdicts: Verdicts[S], steps: Steps) -> None:
+        self._graph = graph
+        self._sets = sets
+        self._verdicts = verdicts
+        self._steps = steps
+        self._paths = Paths(sets.space, steps)
+
+    def find(self, node: Node, *, shortest: bool) -> Trace:
+        """For a formula that was decided to hold. Each operator's path follows the one before."""
+        model = self._steps.model
+        state = model.initial_state
+        events: list[int] = []
+        loop_start = None
+        claim = self._claim(node, state)
+        while claim is not None:
+            if not shortest and state == model.initial_state:
+                # Of `EF (p | q)`, the verdict may have needed only the easier of the two.
+                claim = self._claim(self._graph.distributed(claim), state) or claim
+            if claim.kind is Kind.GLOBALLY:
+                region = self._sets.of(claim)
+                lasso = self._paths.walk(state, region)
+                stem, loop = self._paths.tightened(state, region, lasso) if shortest else lasso
+                loop_start = len(events) + len(stem) if loop else None
+                events += stem + loop
+                break
+            goal = self._sets.of(claim.operands[-1])
+            if claim.kind is Kind.NEXT:
+                part, state = self._paths.step(state, goal)
+            elif shortest:
+                part, state = self._paths.shortest(state, self._sets.of(claim.operands[0]), goal)
+            else:
+                part, state = self._paths.guided(state, self._sets.of(claim), goal)
+            events += part
+            claim = self._claim(claim.operands[-1], state)
+        return Trace(tuple(model.events[event].id for event in events), loop_start)
+
+    def _claim(self, node: Node, state: State) -> Node | None:
+        initial = state == self._steps.model.initial_state
+        known = self._verdicts.known if initial else LocalView(self._steps, state).value
+
+        def holds(option: Node) -> bool:
+            return self._sets.space.contains(self._sets.of(option), state)
+
+        def choose(options: list[Node]) -> Node:
+            possible = [option for option in options if known(option) is not False]
+            if certain := next(filter(known, possible), None):
+                return certain
+            return next(filter(holds, possible[:-1]), possible[-1])
+
+        return path_claim(self._graph, node, choose)

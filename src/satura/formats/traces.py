@@ -1,0 +1,63 @@
+"""Saved traces: a small JSON document with a version."""
+
+import json
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from satura.formats.files import read_text
+from satura.model.errors import InputError, Position
+from satura.model.trace import Trace
+
+FORMAT = "satura-trace"
+VERSION = 1
+
+
+class SavedTrace(NamedTuple):
+    trace: Trace
+    constants: Mapping[str, int]  # those that the model was loaded with
+
+
+def trace_text(saved: SavedTrace, *, model: str, name: str) -> str:
+    """The contents of a file. The names of the model and the property are for its readers."""
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "model": model,
+        "constants": dict(saved.constants),
+        "property": name,
+        "events": saved.trace.events,
+        "loop_start": saved.trace.loop_start,
+    }
+    return json.dumps(document, indent=1) + "\n"
+
+
+def read_trace(path: str | PathLike[str]) -> SavedTrace:
+    """Read a saved trace, or the bare `trace` object of a result in JSON."""
+
+    def refusal(message: str, line: int | None = None, column: int | None = None) -> InputError:
+        return InputError(message, Position(str(path), line, column))
+
+    try:
+        document = json.loads(read_text(Path(path)))
+    except json.JSONDecodeError as error:
+        raise refusal(f"this is not JSON: {error.msg}", error.lineno, error.colno) from None
+    except (ValueError, RecursionError):
+        raise refusal("this is not a trace: a number is too long, or nesting too deep") from None
+
+    if not isinstance(document, dict) or document.get("format", FORMAT) != FORMAT:
+        raise refusal("this is not a trace: expected a JSON object with a list of 'events'")
+    if (version := document.get("version", VERSION)) != VERSION:
+        raise refusal(f"the trace has format version {version!r}; this Satura reads {VERSION}")
+    events = document.get("events")
+    if not isinstance(events, list) or not all(isinstance(event, str) for event in events):
+        hint = "; save one result's 'trace' by itself" if "results" in document else ""
+        raise refusal(f"'events' must be a list of transition ids{hint}")
+    loop_start = document.get("loop_start")
+    if loop_start is not None and type(loop_start) is not int:
+        raise refusal("'loop_start' must be an index into 'events', or null")
+    constants = document.get("constants", {})
+    if not isinstance(constants, dict) or any(type(v) is not int for v in constants.values()):
+        raise refusal("'constants' must map names to whole numbers")
+    return SavedTrace(Trace(tuple(events), loop_start), constants)

@@ -1,0 +1,71 @@
+"""The answers that Satura gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+from satura.model.trace import Pump, Trace
+
+
+def digits(number: int) -> str:
+    """Like `str`, which refuses an integer of more than 4,300 digits."""
+    from decimal import Decimal
+
+    return str(Decimal(number))
+
+
+def reason_for(error: Exception) -> str:
+    """What a result says of the limit that left it undecided."""
+    return "the memory limit was reached" if isinstance(error, MemoryError) else str(error)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Count:
+    """The size of a state space. A figure that is undecided, or was not asked for, is None."""
+
+    states: int | None = None
+    edges: int | None = None  # pairs of a state and a transition enabled in it
+    deadlock: bool | None = None
+    max_tokens_in_place: int | None = None
+    max_tokens_per_marking: int | None = None
+    pump: Pump | None = None  # the proof, if there are infinitely many states
+    engine: str | None = None
+    reason: str | None = None  # why a figure is undecided
+
+    @property
+    def infinite(self) -> bool:
+        return self.pump is not None
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{field.name}={digits(value) if type(value) is int else repr(value)}"
+            for field in fields(self)
+            if (value := getattr(self, field.name)) is not None
+        )
+        return f"Count({', '.join(shown)})"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """The answer to one property: a `verdict`, a `value`, or the `reason` why there is neither."""
+
+    name: str
+    verdict: bool | None = None
+    value: int | None = None  # of a numeric query
+    engine: str | None = None
+    trace: Trace | None = None  # a witness if the verdict is true, else a counterexample
+    reason: str | None = None
+    note: str | None = None  # says why the trace is missing, or that it may not be shortest
+
+    @property
+    def decided(self) -> bool:
+        return self.verdict is not None or self.value is not None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TraceCheck:
+    """What became of a trace when it was replayed."""
+
+    valid: bool
+    fired: int  # how many of its events fired
+    reason: str | None = None  # why it is not valid

@@ -1,0 +1,28 @@
+"""Results as the lines that the Model Checking Contest expects."""
+
+from satura.model.results import Count, Result, digits
+
+
+def state_space_lines(count: Count) -> list[str]:
+    """The figures that are known. A later Count of the same run only adds lines at the end."""
+    figures = {
+        "STATES": count.states,
+        "MAX_TOKEN_IN_PLACE": count.max_tokens_in_place,
+        "MAX_TOKEN_PER_MARKING": count.max_tokens_per_marking,
+        "TRANSITIONS": count.edges,
+    }
+    return [
+        f"STATE_SPACE {name} {'+inf' if figure is None else digits(figure)} {_how(count.engine)}"
+        for name, figure in figures.items()
+        if figure is not None or count.infinite
+    ]
+
+
+def formula_line(result: Result) -> str:
+    """For a result that is decided."""
+    answer = str(result.verdict).upper() if result.value is None else digits(result.value)
+    return f"FORMULA {result.name} {answer} {_how(result.engine)}"
+
+
+def _how(engine: str | None) -> str:
+    return f"TECHNIQUES {'DECISION_DIAGRAMS' if engine in ('mdd', 'bdd') else 'EXPLICIT'}"

@@ -1,0 +1,41 @@
+"""Results as the JSON documents of `--json`. Their keys are a public interface."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from satura.model.results import Count, Result, digits
+
+Document = dict[str, object]
+
+
+def count_document(count: Count, *, full: bool) -> Document:
+    def size(number: int | None) -> str | None:
+        return "infinite" if count.infinite else None if number is None else digits(number)
+
+    document: Document = {"states": size(count.states)}
+    if full:
+        document |= {
+            "edges": size(count.edges),
+            "deadlock": count.deadlock,
+            "max_tokens_in_place": count.max_tokens_in_place,
+            "max_tokens_per_marking": count.max_tokens_per_marking,
+        }
+    pump = count.pump and asdict(count.pump)
+    return document | {"pump": pump, "engine": count.engine, "reason": count.reason}
+
+
+def check_document(results: Iterable[Result]) -> Document:
+    return {"results": [_result_document(result) for result in results]}
+
+
+def _result_document(result: Result) -> Document:
+    trace = result.trace
+    return {
+        "name": result.name,
+        "verdict": result.verdict,
+        "value": result.value,
+        "engine": result.engine,
+        "trace": trace and {"events": trace.events, "loop_start": trace.loop_start},
+        "reason": result.reason,
+        "note": result.note,
+    }
