@@ -15,6 +15,10 @@ def load_model(path: str | PathLike[str], *, constants: Mapping[str, int], budge
     path = Path(path)
     extension = path.suffix.lower()
     # Each reader brings its own parsing library, so only the one that is needed is imported.
+    if extension == ".spn":
+        from satura.formats.spn import read_spn
+
+        return read_spn(path, constants, budget)
     if extension in (".pnml", ".xml"):
         from satura.formats.pnml import read_pnml
 

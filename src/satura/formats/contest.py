@@ -39,7 +39,7 @@ def read_contest_properties(
     path: Path, model: Model, budget: Budget
 ) -> Iterator[tuple[Property, Position]]:
     document = Document(path, budget)
-    reader = _Reader(document, Names(model))
+    reader = _Reader(document, Names.of(model))
     for element in document.stream(["property"]):
         yield reader.property(element), document.position(element)
         document.discard(element)

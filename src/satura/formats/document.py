@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 from lxml import etree
 
@@ -26,6 +27,10 @@ def local_name(tag: str) -> str:
 
 def text_of(element: Element) -> str:
     return (element.text or "").strip()
+
+
+def _completed(parser: etree.XMLPullParser) -> Iterator[Element]:
+    return cast("Iterator[Element]", map(itemgetter(1), parser.read_events()))
 
 
 class Document:
@@ -54,15 +59,14 @@ class Document:
             for chunk in read_chunks(self.path, MAX_XML_BYTES):
                 self.budget.check()
                 parser.feed(chunk)
-                for _, element in parser.read_events():
+                for element in _completed(parser):
                     checked = checked or self._check_entities(element)
                     yield element
             self.root = parser.close()
         except etree.XMLSyntaxError as error:
             raise self._malformed(error) from None
         self._check_entities(self.root)
-        for _, element in parser.read_events():
-            yield element
+        yield from _completed(parser)
         self._remove_discarded()
 
     def discard(self, element: Element) -> None:
@@ -72,7 +76,7 @@ class Document:
         self._discarded = element
 
     def position(self, element: Element) -> Position:
-        return Position(self._source, element.sourceline)
+        return Position(self._source, cast("int | None", element.sourceline))
 
     def error(self, message: str, element: Element) -> InputError:
         return InputError(message, self.position(element))
@@ -93,7 +97,7 @@ class Document:
 
     def _check_entities(self, element: Element) -> bool:
         """An entity that is left unexpanded would read as empty text."""
-        info = element.getroottree().docinfo
+        info: Any = element.getroottree().docinfo
         if info.internalDTD is not None and (info.system_url or info.internalDTD.entities()):
             message = "XML entities and external DTDs are not supported; remove the DOCTYPE"
             raise InputError(message, Position(self._source))

@@ -1,5 +1,6 @@
 """Opening a user's file, within a limit on its size."""
 
+import io
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -26,8 +27,9 @@ def read_chunks(path: Path, limit: int) -> Iterator[bytes]:
 
 
 def read_text(path: Path) -> str:
+    data = io.BytesIO(b"".join(read_chunks(path, MAX_TEXT_BYTES)))
     try:
-        return b"".join(read_chunks(path, MAX_TEXT_BYTES)).decode("utf-8-sig")
+        return io.TextIOWrapper(data, encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         position = Position(str(path), error.object.count(b"\n", 0, error.start) + 1)
         raise InputError("this is not UTF-8 text; save the file as UTF-8", position) from None

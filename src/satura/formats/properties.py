@@ -1,14 +1,77 @@
-"""Files of properties: the contest's XML, or named formulas as text."""
+"""Files of properties: the contest's XML, or formulas as text."""
 
+import re
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
+from satura.formats.files import read_text
+from satura.logic.names import unquote
 from satura.logic.syntax import Property
 from satura.model.budget import Budget
+from satura.model.errors import InputError, Position
 from satura.model.system import Model
+
+_QUOTED = r'"(?:[^"\\\n]|\\.)+"'
+_LABEL = re.compile(rf"\s*(?:property\s+)?({_QUOTED}|[\w.\[\]-]+)\s*:")
+_CODE = re.compile(rf'(?:{_QUOTED}|[^#"]+)*')  # a line up to its comment
+_CONTINUATIONS = (")", "]", "&", "|", "->", "<->", "+")
 
 
 def load_properties(path: str | PathLike[str], model: Model, budget: Budget) -> list[Property]:
-    from satura.formats.contest import read_contest_properties
+    path = Path(path)
+    if path.suffix.lower() == ".xml":
+        from satura.formats.contest import read_contest_properties
 
-    return [found for found, _ in read_contest_properties(Path(path), model, budget)]
+        found = read_contest_properties(path, model, budget)
+    else:
+        found = _read_text_properties(path, model, budget)
+    properties: dict[str, Property] = {}
+    for entry, position in found:
+        if properties.setdefault(entry.name, entry) is not entry:
+            raise InputError(f"there is already a property {entry.name!r}", position)
+    if not properties:
+        raise InputError("the file holds no property", Position(str(path)))
+    return list(properties.values())
+
+
+def _read_text_properties(
+    path: Path, model: Model, budget: Budget
+) -> Iterator[tuple[Property, Position]]:
+    from satura.logic.parser import FormulaParser
+    from satura.logic.source import Source
+
+    parser = FormulaParser(model, budget)
+    for number, lines in _entries(read_text(path), budget):
+        if label := _LABEL.match(lines[0]):
+            name = unquote(label[1])
+            lines[0] = " " * label.end() + lines[0][label.end() :]  # keeps the columns
+        else:
+            name = " ".join(code.strip() for line in lines for code in _CODE.findall(line)[:1])
+        query = parser.parse(Source("\n".join(lines), str(path), number))
+        yield Property(name.strip(), query), Position(str(path), number)
+
+
+def _entries(text: str, budget: Budget) -> Iterator[tuple[int, list[str]]]:
+    """Each property's first line number, and its lines."""
+    first, margin = 0, 0
+    lines: list[str] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        budget.check()
+        code = line.lstrip()
+        indent = len(line) - len(code)
+        if not code or code.startswith("#"):
+            if lines:
+                lines.append("")
+        elif (
+            lines
+            and not _LABEL.match(line)
+            and (indent > margin or code.startswith(_CONTINUATIONS))
+        ):
+            lines.append(line)
+        else:
+            if lines:
+                yield first, lines
+            first, margin, lines = number, indent, [line]
+    if lines:
+        yield first, lines

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Mapping
 
-from satura.logic.syntax import And, Comparison, Formula, Or, Relation, Terms, Truth
+from satura.logic.syntax import And, Comparison, Formula, Not, Or, Relation, Terms, Truth
 
 # Later passes recurse over a formula, a few frames a level, within Python's limit of 1,000.
 MAX_NESTING = 100
@@ -27,15 +27,24 @@ def disjunction(operands: Iterable[Formula]) -> Formula:
 
 
 def _flattened(kind: type[And | Or], operands: Iterable[Formula], neutral: Truth) -> Formula:
+    """Stops at a constant that decides the result, so `i > 0 & p[i-1]` never looks up p[-1]."""
     flat: list[Formula] = []
     for operand in operands:
         if isinstance(operand, And | Or) and type(operand) is kind:
             flat += operand.operands
-        elif operand != neutral:
+        elif not isinstance(operand, Truth):
             flat.append(operand)
+        elif operand != neutral:
+            return operand
     if len(flat) > 1:
         return kind(tuple(flat))
     return flat[0] if flat else neutral
+
+
+def negation(operand: Formula) -> Formula:
+    if isinstance(operand, Truth):
+        return Truth(not operand.value)
+    return operand.operand if isinstance(operand, Not) else Not(operand)
 
 
 def terms_of(coefficients: Mapping[int, int]) -> Terms:

@@ -22,7 +22,9 @@ def read_units(document: Document, tool: Element, net: NetBuilder) -> None:
             nested.add(child)
 
     placed: set[str] = set()
-    pending: list[tuple[str, int | None]] = [(id, None) for id in units if id not in nested][::-1]
+    pending: list[tuple[str, int | None]] = [
+        (id, None) for id in reversed(units) if id not in nested
+    ]
     while pending:
         document.budget.check()
         id, parent = pending.pop()

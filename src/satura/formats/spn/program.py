@@ -1,0 +1,259 @@
+"""The statements of a .spn file, compiled and then run to build its net."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from satura.formats.net import ArcKind, NetBuilder
+from satura.formats.spn.arcs import multiset, test_arcs
+from satura.logic.arithmetic import Context, Pattern
+from satura.logic.compiler import Compiler
+from satura.logic.names import Names, Namespace
+from satura.logic.scope import NO_BINDINGS, Bindings, Expansion, Number, Scope
+from satura.logic.source import Node, Source, children, tokens
+from satura.logic.syntax import Property, Truth
+from satura.model.budget import Budget
+from satura.model.errors import InputError
+from satura.model.system import Model
+
+Action = Callable[[Bindings, int | None], None]  # given the loop variables and the component
+_Postponed = list[tuple[Action, Bindings, int | None]]
+
+
+class Program:
+    """Places are declared first, then transitions, then properties, so any may be used early."""
+
+    def __init__(
+        self, source: Source, name: str, overrides: Mapping[str, int], budget: Budget
+    ) -> None:
+        self._source = source
+        self._overrides = overrides
+        self._budget = budget
+        self._net = net = NetBuilder(name)
+        self._constants: dict[str, int] = {}
+        self._components: set[tuple[int | None, str]] = set()
+        self._properties: dict[str, Property] = {}
+        self._after_places: _Postponed = []
+        self._after_transitions: _Postponed = []
+        self._names = Names(
+            lambda: Namespace("place", list(net.places)),
+            lambda: Namespace("transition", list(net.transitions)),
+        )
+        self._expansion = Expansion(budget)
+        self._compiler = Compiler(source, self._names, self._expansion)
+        self._arithmetic = self._compiler.arithmetic
+
+    def run(self, block: Node) -> Model:
+        context = Context(Scope(self._constants), behaviour=False)
+        statements = []
+        for node in children(block):
+            if node.data in ("param", "let"):
+                self._define(node, context)
+            else:
+                statements.append(node)
+        for node in statements:
+            self._statement(node, context)(NO_BINDINGS, None)
+        for postponed in (self._after_places, self._after_transitions):
+            for action, bindings, component in postponed:
+                self._budget.check()
+                action(bindings, component)
+            postponed.clear()
+        model = self._net.build(self._budget)
+        properties = tuple(self._properties.values())
+        return replace(model, constants=self._constants, properties=properties)
+
+    def _define(self, node: Node, context: Context) -> None:
+        name = tokens(node)[0].value
+        if name in self._constants:
+            raise self._source.error(f"{name!r} is already defined", node)
+        default = self._arithmetic.number(children(node)[0], context)
+        given = self._overrides.get(name)
+        self._constants[name] = default(NO_BINDINGS) if given is None else int(given)
+
+    def _block(self, block: Node, context: Context) -> Action:
+        steps: list[tuple[Number | None, Action | None]] = []  # a `let`, or a statement
+        for node in children(block):
+            if node.data == "let":
+                steps.append((self._arithmetic.number(children(node)[0], context), None))
+                scope = context.scope.bind(tokens(node)[0].value, self._source.position(node))
+                context = context._replace(scope=scope)
+            else:
+                steps.append((None, self._statement(node, context)))
+
+        def run(bindings: Bindings, component: int | None) -> None:
+            for value, action in steps:
+                if value:
+                    bindings = (*bindings, value(bindings))
+                elif action:
+                    action(bindings, component)
+
+        return run
+
+    def _statement(self, node: Node, context: Context) -> Action:
+        self._budget.check()
+        match node.data:
+            case "places":
+                return self._block(node, context)
+            case "place":
+                return self._declaration(node, context, self._place)
+            case "transition":
+                action = self._declaration(node, context, self._transition)
+                return _postpone(action, self._after_places)
+            case "final":
+                return _postpone(self._final(node, context), self._after_places)
+            case "property":
+                action = self._declaration(node, context, self._property)
+                return _postpone(action, self._after_transitions)
+            case "component":
+                inner = self._arithmetic.deeper(node, context)
+                return self._declaration(node, inner, self._component)
+            case "loop":
+                return self._loop(node, self._arithmetic.deeper(node, context))
+            case "branch":
+                return self._branch(node, self._arithmetic.deeper(node, context))
+            case "block":  # after `else`
+                return self._block(node, context)
+        raise self._source.error("a parameter must be declared outside every { }", node)
+
+    def _declaration(
+        self, node: Node, context: Context, compile: Callable[[Node, Pattern], Action]
+    ) -> Action:
+        """A statement that starts with a name, and is repeated for each range in that name."""
+        reference = children(node)[0]
+        if tokens(reference)[0].type == "ID":
+            raise self._source.error("a name is declared without @", reference)
+        pattern = self._arithmetic.pattern(reference, context)
+        with self._expansion.weighing(pattern.loops):
+            action = compile(node, pattern)
+        if not pattern.loops:
+            return action
+
+        def repeat(bindings: Bindings, component: int | None) -> None:
+            for inner in self._arithmetic.expand(pattern.loops, bindings):
+                action(inner, component)
+
+        return repeat
+
+    def _place(self, node: Node, pattern: Pattern) -> Action:
+        word = tokens(children(node)[0])[0]
+        if word in pattern.context.scope:
+            raise self._source.error(f"{word.value!r} is already defined, as a number", word)
+        given = {
+            str(part.data): self._arithmetic.number(children(part)[0], pattern.context)
+            for part in children(node)[1:]
+        }
+        marking, capacity = given.get("marking"), given.get("capacity")
+
+        def declare(bindings: Bindings, component: int | None) -> None:
+            self._net.add_place(
+                pattern.name(bindings),
+                marking(bindings) if marking else 0,
+                capacity=capacity(bindings) if capacity else None,
+                component=component,
+                position=pattern.position,
+            )
+
+        return declare
+
+    def _transition(self, node: Node, pattern: Pattern) -> Action:
+        arithmetic, context, net = self._arithmetic, pattern.context, self._net
+        _, before, after, *clauses = children(node)
+        kinds: tuple[ArcKind, ...] = ("input", "output")
+        sides = [
+            (kind, arithmetic.quantity(side, context), self._source.position(side))
+            for kind, side in zip(kinds, (before, after), strict=True)
+        ]
+        conditions = [
+            (self._compiler.condition(children(clause)[0], context), self._source.position(clause))
+            for clause in clauses
+            if clause.data == "when"
+        ]
+        resets = [
+            arithmetic.selection(reference, context, lambda: self._names.places)
+            for clause in clauses
+            if clause.data == "reset"
+            for reference in children(clause)
+        ]
+
+        def declare(bindings: Bindings, component: int | None) -> None:
+            tests: list[tuple[ArcKind, int, int]] = []
+            for condition, position in conditions:
+                if (guard := condition(bindings)) == Truth(False):
+                    return
+                tests += test_arcs(guard, position)
+            id = pattern.name(bindings)
+            transition = net.add_transition(id, component=component, position=pattern.position)
+            for kind, side, position in sides:
+                for place, weight in multiset(side(bindings), position).items():
+                    net.add_arc(kind, place, transition, weight, position)
+            for kind, place, weight in tests:
+                net.add_arc(kind, place, transition, weight)
+            for selection in resets:
+                for place in selection(bindings):
+                    net.add_arc("reset", place, transition)
+
+        return declare
+
+    def _final(self, node: Node, context: Context) -> Action:
+        marking = self._arithmetic.quantity(children(node)[0], context)
+        position = self._source.position(node)
+
+        def declare(bindings: Bindings, _: int | None) -> None:
+            counts = multiset(marking(bindings), position)
+            if min(counts.values(), default=0) < 0:
+                raise InputError("a final marking cannot be negative", position)
+            self._net.add_final_marking(counts)
+
+        return declare
+
+    def _property(self, node: Node, pattern: Pattern) -> Action:
+        query = self._compiler.query(children(node)[1], pattern.context._replace(behaviour=True))
+
+        def declare(bindings: Bindings, _: int | None) -> None:
+            name = pattern.name(bindings)
+            if name in self._properties:
+                raise InputError(f"there is already a property {name!r}", pattern.position)
+            self._properties[name] = Property(name, query(bindings))
+
+        return declare
+
+    def _component(self, node: Node, pattern: Pattern) -> Action:
+        body = self._block(children(node)[1], pattern.context)
+
+        def declare(bindings: Bindings, parent: int | None) -> None:
+            name = pattern.name(bindings)
+            if (parent, name) in self._components:
+                raise InputError(f"there is already a component {name!r}", pattern.position)
+            self._components.add((parent, name))
+            body(bindings, self._net.add_component(name, parent))
+
+        return declare
+
+    def _loop(self, node: Node, context: Context) -> Action:
+        binder, block = children(node)
+        loop = self._arithmetic.loop(binder, context)
+        with self._expansion.weighing([loop]):
+            body = self._block(block, context._replace(scope=loop.scope))
+
+        def repeat(bindings: Bindings, component: int | None) -> None:
+            for inner in self._expansion.turns(loop, bindings):
+                body(inner, component)
+
+        return repeat
+
+    def _branch(self, node: Node, context: Context) -> Action:
+        condition, block, *alternative = children(node)
+        holds = self._compiler.test(condition, context)
+        then = self._block(block, context)
+        otherwise = self._statement(alternative[0], context) if alternative else None
+
+        def choose(bindings: Bindings, component: int | None) -> None:
+            if holds(bindings):
+                then(bindings, component)
+            elif otherwise:
+                otherwise(bindings, component)
+
+        return choose
+
+
+def _postpone(action: Action, queue: _Postponed) -> Action:
+    return lambda bindings, component: queue.append((action, bindings, component))

@@ -1,0 +1,240 @@
+"""Numbers, indexed names and linear sums, compiled to functions of the loop variables.
+
+A loop's body is compiled once and run at each turn, so expansion costs a few calls a name.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, cast
+
+from lark import Token
+
+from satura.logic.build import MAX_NESTING
+from satura.logic.linear import TOO_LARGE, Value, add, multiply, power
+from satura.logic.names import Names, Namespace, suggest, unquote
+from satura.logic.scope import Bindings, Expansion, Loop, Number, Scope
+from satura.logic.source import TOO_DEEP, Node, Source, children, tokens
+from satura.model.errors import InputError, Position
+from satura.model.expressions import MAX_VALUE
+
+Quantity = Callable[[Bindings], Value]
+
+_DIGITS = re.compile(r"[0-9]+(_[0-9]+)*")
+
+
+class Context(NamedTuple):
+    """What an expression may mention where it stands."""
+
+    scope: Scope
+    places: bool = True
+    behaviour: bool = True  # temporal operators, fireable, deadlock and initial
+    depth: int = 0
+
+    def constant(self) -> "Context":
+        return self._replace(places=False, behaviour=False)
+
+
+class Pattern(NamedTuple):
+    """A name whose indexes may be ranges, such as `fork[i in 0..N-1]`."""
+
+    context: Context  # with the variables that the ranges bind
+    loops: list[Loop]
+    name: Callable[[Bindings], str]
+    position: Position
+
+
+class Arithmetic:
+    def __init__(
+        self,
+        source: Source,
+        names: Names,
+        expansion: Expansion,
+        test: Callable[[Node, Context], Callable[[Bindings], bool]],
+    ) -> None:
+        self._source = source
+        self._names = names
+        self._expansion = expansion
+        self._test = test  # compiles the condition of `if ... then ... else`
+
+    def deeper(self, node: Node, context: Context) -> Context:
+        self._expansion.budget.check()
+        if context.depth > MAX_NESTING:
+            raise self._source.error(TOO_DEEP, node)
+        return context._replace(depth=context.depth + 1)
+
+    def number(self, node: Node, context: Context) -> Number:
+        return cast(Number, self.quantity(node, context.constant()))
+
+    def quantity(self, node: Node, context: Context) -> Quantity:
+        context = self.deeper(node, context)
+        position = self._source.position(node)
+        match node.data:
+            case "number":
+                value = self.literal(tokens(node)[0])
+                return lambda _: value
+            case "reference":
+                return self._reference(node, context)
+            case "addition":
+                return self._addition(node, context)
+            case "product":
+                return self._product(node, context)
+            case "negative":
+                operand = self.quantity(children(node)[0], context)
+                return lambda bindings: add(0, operand(bindings), -1, position)
+            case "power":
+                base, exponent = (self.number(part, context) for part in children(node))
+                return lambda bindings: power(base(bindings), exponent(bindings), position)
+            case "total":
+                return self._total(node, context)
+            case "choice":
+                condition, first, second = children(node)
+                holds = self._test(condition, context)
+                yes, no = self.quantity(first, context), self.quantity(second, context)
+                return lambda bindings: yes(bindings) if holds(bindings) else no(bindings)
+            case "call" if tokens(node)[0] != "fireable":
+                return self._extreme(node, context)
+            case "range" | "binder":
+                message = "a range cannot stand here; to add up places, write `sum i in 0..N: p[i]`"
+                raise InputError(message, position)
+        raise InputError("expected a number here, but this is a condition", position)
+
+    def literal(self, token: Token) -> int:
+        if not _DIGITS.fullmatch(token):
+            hint = "; a product is written with *" if token[-1].isalpha() else ""
+            raise self._source.error(f"{token.value[:40]!r} is not a whole number{hint}", token)
+        digits = token.replace("_", "").lstrip("0") or "0"
+        if len(digits) > len(str(MAX_VALUE)) or int(digits) > MAX_VALUE:
+            raise self._source.error(TOO_LARGE, token)
+        return int(digits)
+
+    def loop(self, node: Node, context: Context) -> Loop:
+        """A `range`, or a `binder` that names its variable."""
+        variable, bounds = (tokens(node)[0], children(node)[0]) if tokens(node) else ("", node)
+        low, high = (self.number(bound, context) for bound in children(bounds))
+        position = self._source.position(node)
+        return Loop(low, high, position, context.scope.bind(str(variable), position))
+
+    def pattern(self, node: Node, context: Context) -> Pattern:
+        loops = []
+        indexes: list[Number] = []
+        for index in children(node):
+            if index.data in ("range", "binder"):
+                context = self.deeper(index, context)
+                loops.append(self.loop(index, context))
+                indexes.append(_slot(context.scope.size))
+                context = context._replace(scope=loops[-1].scope)
+            else:
+                indexes.append(self.number(index, context))
+        return Pattern(context, loops, self._name(node, indexes), self._source.position(node))
+
+    def expand(self, loops: list[Loop], bindings: Bindings) -> Iterable[Bindings]:
+        """The bindings of each name that a pattern stands for."""
+        if not loops:
+            return (bindings,)
+        turns = self._expansion.turns(loops[0], bindings)
+        return (inner for outer in turns for inner in self.expand(loops[1:], outer))
+
+    def selection(
+        self, node: Node, context: Context, namespace: Callable[[], Namespace]
+    ) -> Callable[[Bindings], Iterator[int]]:
+        """The places or transitions that a pattern stands for."""
+        if node.data != "reference":
+            raise self._source.error("expected a name here", node)
+        _, loops, name, position = self.pattern(node, context)
+        find = _finder(node)
+        return lambda bindings: (
+            find(namespace(), name(inner), position) for inner in self.expand(loops, bindings)
+        )
+
+    def _name(self, node: Node, indexes: list[Number]) -> Callable[[Bindings], str]:
+        self._expansion.mentions += 1
+        stem = unquote(tokens(node)[0].removeprefix("@"))
+        if not indexes:
+            return lambda _: stem
+        if len(indexes) == 1:
+            (only,) = indexes
+            return lambda bindings: f"{stem}[{only(bindings)}]"
+        return lambda bindings: stem + "".join([f"[{index(bindings)}]" for index in indexes])
+
+    def _reference(self, node: Node, context: Context) -> Quantity:
+        word, scope = tokens(node)[0], context.scope
+        position = self._source.position(node)
+        if word in scope:
+            if children(node):
+                raise InputError(f"{word.value!r} is a number, so it has no index", position)
+            if word in scope.slots:
+                return _slot(scope.slots[word])
+            value = scope.constants[word]
+            return lambda _: value
+        if not context.places:
+            hint = suggest(word, [*scope.slots, *scope.constants])
+            message = f"a constant is needed here, but no parameter or variable is called {word}"
+            raise InputError(message + hint, position)
+        name = self._name(node, [self.number(index, context) for index in children(node)])
+        find, names = _finder(node), self._names
+        return lambda bindings: {find(names.places, name(bindings), position): 1}
+
+    def _addition(self, node: Node, context: Context) -> Quantity:
+        first, *rest = (self.quantity(part, context) for part in children(node))
+        signs = [1 if sign == "+" else -1 for sign in tokens(node)]
+        steps = list(zip(rest, signs, strict=True))
+        position = self._source.position(node)
+
+        def evaluate(bindings: Bindings) -> Value:
+            total = first(bindings)
+            for operand, sign in steps:
+                total = add(total, operand(bindings), sign, position)
+            return total
+
+        return evaluate
+
+    def _product(self, node: Node, context: Context) -> Quantity:
+        first, *rest = (self.quantity(part, context) for part in children(node))
+        steps = [
+            (operand, sign.value, self._source.position(sign))
+            for operand, sign in zip(rest, tokens(node), strict=True)
+        ]
+
+        def evaluate(bindings: Bindings) -> Value:
+            total = first(bindings)
+            for operand, sign, position in steps:
+                total = multiply(total, sign, operand(bindings), position)
+            return total
+
+        return evaluate
+
+    def _total(self, node: Node, context: Context) -> Quantity:
+        binder, body = children(node)
+        loop = self.loop(binder, context)
+        with self._expansion.weighing([loop]):
+            term = self.quantity(body, context._replace(scope=loop.scope))
+
+        def evaluate(bindings: Bindings) -> Value:
+            total: Value = 0
+            for inner in self._expansion.turns(loop, bindings):
+                total = add(total, term(inner), 1, loop.position)
+            return total
+
+        return evaluate
+
+    def _extreme(self, node: Node, context: Context) -> Number:
+        function = tokens(node)[0].value
+        if function not in ("min", "max"):
+            hint = suggest(function, ["fireable", "min", "max"])
+            if re.fullmatch("[AEXFG]+", function):
+                hint = "; put a space between operators, as in AG EF (...)"
+            raise self._source.error(f"there is no function {function!r}{hint}", node)
+        if len(children(node)) == 1:
+            message = f"{function}(a, b) needs two constants or more; the query max(places) "
+            raise self._source.error(message + "must be a whole formula", node)
+        choose = min if function == "min" else max
+        operands = [self.number(part, context) for part in children(node)]
+        return lambda bindings: choose([operand(bindings) for operand in operands])
+
+
+def _slot(index: int) -> Number:
+    return lambda bindings: bindings[index]
+
+
+def _finder(reference: Node) -> Callable[[Namespace, str, Position], int]:
+    return Namespace.find_id if tokens(reference)[0].type == "ID" else Namespace.find

@@ -1,0 +1,122 @@
+"""Text in, a parse tree out, and errors that say where they are in the user's words."""
+
+from collections.abc import Collection
+from typing import Any, TypeAlias
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from satura.logic.build import MAX_NESTING
+from satura.logic.names import listing, suggest
+from satura.model.budget import Budget
+from satura.model.errors import InputError, Position
+
+Node: TypeAlias = Tree[Token]
+
+TOO_DEEP = f"this is nested deeper than the limit of {MAX_NESTING}"
+_MAX_STACK = 12 * MAX_NESTING  # no level of nesting keeps more symbols on the parser's stack
+
+# A message names a whole group of tokens if the one listed first is expected.
+_GROUPS = (
+    ("a formula", "NOT CTL PATH TEMPORAL QUANTIFIER PROBABILITY NUMBER NAME QUOTED ID LPAR"),
+    ("a number or a name", "NUMBER NAME QUOTED ID LPAR"),
+    ("a name", "NAME QUOTED ID"),
+    ("an operator", "PLUS MINUS TIMES CIRCUMFLEX RELATION EQUALS _AND _OR _IFF UNTIL LPAR LSQB"),
+    ("an operator", "_AND _OR _IFF UNTIL"),
+    ("a statement", "PLACE PARAM LET TRANSITION FINAL PROPERTY COMPONENT FOR IF"),
+)
+_HINTS = {
+    "'": 'names are quoted with "',
+    '"': "a quoted name must end on the same line, and cannot be empty",
+    ";": "no semicolon is needed",
+    ".": "a range is written 0..N",
+}
+
+
+class Source:
+    """Some text, and where it starts in a file."""
+
+    def __init__(self, text: str, name: str, first_line: int = 1) -> None:
+        self.text = text
+        self.name = name
+        self.first_line = first_line
+
+    def position(self, node: Node | Token) -> Position:
+        while isinstance(node, Tree):
+            node = node.children[0]
+        return self._position(node.line, node.column)
+
+    def error(self, message: str, node: Node | Token) -> InputError:
+        return InputError(message, self.position(node))
+
+    def parse(self, grammar: Lark, budget: Budget) -> Node:
+        parser: Any = grammar.parse_interactive(self.text)  # Lark leaves its methods untyped
+        last = Token("START", "", line=1, column=1, end_line=1, end_column=1)
+        keyword = None  # the last token, if it is a keyword that was read as a name
+        try:
+            for token in parser.lexer_thread.lex(parser.parser_state):
+                budget.check()
+                if token.type == "PROBABILITY":
+                    raise self.error("probabilistic formulas, P[...], are not supported", token)
+                choices = parser.choices()
+                is_name = token.type not in choices and "NAME" in choices and token.isidentifier()
+                parser.feed_token(token.update(type="NAME") if is_name else token)
+                if len(parser.parser_state.state_stack) > _MAX_STACK:
+                    raise self.error(TOO_DEEP, token)
+                keyword = token if is_name and token.line != last.line else None
+                before, last = last, token
+            end = Token("$END", "", line=last.end_line, column=last.end_column)
+            tree: Node = parser.feed_token(end)
+        except UnexpectedCharacters as error:
+            hint = _HINTS.get(error.char) or f"expected {_expected(grammar, parser.accepts())}"
+            position = self._position(error.line, error.column)
+            raise InputError(f"unexpected character {error.char!r}; {hint}", position) from None
+        except UnexpectedToken as error:
+            if keyword:  # a line was left unfinished, and took the next one's first word
+                message = f"expected a name or a number after {before.value!r}"
+                raise self.error(f"{message}, but found {keyword.value!r}", before) from None
+            raise self._unexpected(error.token, last, grammar, parser.accepts()) from None
+        return tree
+
+    def _position(self, line: int | None, column: int | None) -> Position:
+        return Position(self.name, (line or 1) + self.first_line - 1, column)
+
+    def _unexpected(self, token: Token, last: Token, grammar: Lark, kinds: set[str]) -> InputError:
+        found = "the end" if token.type == "$END" else repr(token.value[:40])
+        hint = ""
+        if last.type in ("CTL", "NOT", "QUANTIFIER", "SUM") and last.isidentifier():
+            hint = f'; a place called {last} is written "{last}"'
+        elif last.type == "NUMBER" and token.type == "NAME" and token.line == last.line:
+            hint = f"; a product is written {last}*{token}"
+        if token.type == "NAME":
+            words = [word for word in _literals(grammar, kinds) if word.isidentifier()]
+            hint = suggest(token.value, words, cutoff=0.7) or hint
+        return self.error(f"expected {_expected(grammar, kinds)}, but found {found}{hint}", token)
+
+
+def _literals(grammar: Lark, kinds: Collection[str]) -> list[str]:
+    patterns = [terminal.pattern for terminal in grammar.terminals if terminal.name in kinds]
+    return sorted(pattern.value for pattern in patterns if pattern.type == "str")
+
+
+def _expected(grammar: Lark, kinds: set[str]) -> str:
+    left = set(kinds)
+    if "SUM" in left:  # the other ways to start an operand
+        left -= {"SUM", "MINUS", "IF"}
+    if "_AND" in left:  # here it is an operator like the others
+        left.discard("_ARROW")
+    groups = []
+    for description, members in _GROUPS:
+        if members.split()[0] in left:
+            groups.append(description)
+            left -= set(members.split())
+    words = [*map(repr, _literals(grammar, left)), *groups]
+    return listing([*words, "the end"] if "$END" in left else words, "or", quote=False)
+
+
+def children(node: Node) -> list[Node]:
+    """The subtrees of a node, without its tokens."""
+    return [child for child in node.children if isinstance(child, Tree)]
+
+
+def tokens(node: Node) -> list[Token]:
+    return [child for child in node.children if isinstance(child, Token)]
