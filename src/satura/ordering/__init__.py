@@ -1,0 +1,1 @@
+"""Grouping variables into levels, ordering the levels, and judging an order."""

@@ -1,0 +1,34 @@
+"""How a state space is to be built. No option changes an answer."""
+
+from dataclasses import dataclass
+from os import PathLike
+
+from satura.model.errors import InputError
+
+ENGINES = ("mdd", "bdd", "explicit")
+STRATEGIES = ("saturation", "chaining", "bfs")
+GROUPINGS = ("auto", "places", "components", "invariants")
+UNTIL_METHODS = ("constrained", "classified")
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Options:
+    engine: str = "mdd"
+    strategy: str = "saturation"
+    order: str | PathLike[str] = "auto"  # a heuristic's name, or an order file
+    grouping: str = "auto"
+    until: str = "constrained"
+    jobs: int | None = None  # None is every processor that the process may use
+
+    def __post_init__(self) -> None:
+        require_one_of("engine", self.engine, ENGINES)
+        require_one_of("strategy", self.strategy, STRATEGIES)
+        require_one_of("grouping", self.grouping, GROUPINGS)
+        require_one_of("until method", self.until, UNTIL_METHODS)
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError(f"jobs must be at least 1, not {self.jobs}")
+
+
+def require_one_of(what: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"unknown {what} {value!r}: choose from {', '.join(choices)}")

@@ -1,0 +1,60 @@
+"""The reachable states as a diagram, by saturation, chaining or breadth-first search."""
+
+from functools import cached_property
+
+from satura.kernel.forest import Diagram
+from satura.kernel.meter import Meter
+from satura.model.budget import Budget
+from satura.model.system import Model
+from satura.ordering.order import Order
+from satura.symbolic.encoding import Closure, Encoding
+from satura.symbolic.space import MddSpace
+
+
+class MddExploration:
+    def __init__(
+        self,
+        model: Model,
+        budget: Budget,
+        order: Order,
+        *,
+        strategy: str = "saturation",
+        until: str = "constrained",
+    ) -> None:
+        self.meter = Meter(budget)
+        self.encoding = Encoding(model, order, self.meter)
+        self._strategy = strategy
+        self._until = until
+        self._events = range(len(model.events))
+        self._found: Diagram | None = None
+
+    def run(self) -> MddSpace:
+        if self._found is None:
+            self._found = self.encoding.singleton(self.encoding.model.initial_state)
+        if self._strategy == "saturation":
+            self._found = self.encoding.firing.saturate(self._found, *self._closure)
+        else:
+            while (larger := self._sweep(self._found)) != self._found:
+                self._found = larger
+        return MddSpace(self.encoding, self._found, until=self._until)
+
+    def _sweep(self, states: Diagram) -> Diagram:
+        for relation in self._sweep_relations:
+            states |= self.encoding.firing.image(states, relation)
+        return states
+
+    @cached_property
+    def _closure(self) -> Closure:
+        return self.encoding.closure(self._events)
+
+    @cached_property
+    def _sweep_relations(self) -> list[int]:
+        """Chaining fires one event after another, lowest first; breadth-first, all at once."""
+        encoding = self.encoding
+        if self._strategy == "bfs":
+            return [encoding.step(self._events)]
+
+        def top(event: int) -> list[int]:
+            return [encoding.action_levels[action] for action in encoding.chain(event)]
+
+        return [encoding.step([event]) for event in sorted(self._events, key=top)]

@@ -1,0 +1,133 @@
+"""The reachable states as a diagram, and the CTL operators on it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from satura.ctl.space import StateSpace
+from satura.kernel.forest import Diagram
+from satura.kernel.layers import Layers
+from satura.kernel.linear import LinearSum
+from satura.logic.syntax import Terms
+from satura.model.system import State
+from satura.symbolic.edges import count_edges
+from satura.symbolic.encoding import Closure, Encoding
+
+
+class MddSpace(StateSpace[Diagram]):
+    def __init__(self, encoding: Encoding, reachable: Diagram, *, until: str) -> None:
+        super().__init__(
+            engine="mdd", model=encoding.model, meter=encoding.meter, reachable=reachable
+        )
+        self.encoding = encoding
+        self.peak_nodes = encoding.forest.peak_node_count
+        self._until = until
+        self._firing = encoding.firing
+        self._events = range(len(self.model.events))
+        self._guards: dict[tuple[int, ...], int] = {}
+        self._closures: dict[tuple[int, ...], Closure] = {}
+
+    @cached_property
+    def layers(self) -> Layers:
+        return Layers(self.reachable)
+
+    @property
+    def final_nodes(self) -> int:
+        return sum(self.layers.widths())
+
+    def count(self, states: Diagram) -> int:
+        if states == self.reachable:
+            return self.layers.count()
+        return Layers(states).count() if states else 0
+
+    def count_edges(self) -> int:
+        return count_edges(self.encoding, self.layers)
+
+    def maximum(self, terms: Terms) -> int:
+        return self._sum(terms).greatest
+
+    def largest_value(self) -> int:
+        levels = range(1, self.encoding.forest.height + 1)
+        return max((max(self.layers.largest_values(level)) for level in levels), default=0)
+
+    def at_most(self, terms: Terms, bound: int) -> Diagram:
+        return self._sum(terms).at_most(bound)
+
+    def enabling(self, events: Sequence[int]) -> Diagram:
+        key = tuple(events)
+        if key not in self._guards:
+            self._guards[key] = self.encoding.guard(events)
+        return self._firing.image(self.reachable, self._guards[key])
+
+    def singleton(self, state: State) -> Diagram:
+        return self.encoding.singleton(state)
+
+    def contains(self, states: Diagram, state: State) -> bool:
+        return states.contains(self.encoding.values(state))
+
+    def pick(self, states: Diagram) -> State:
+        return self.encoding.state(states.pick())
+
+    def successors(self, states: Diagram, within: Diagram) -> Diagram:
+        return self._firing.image(states, self._forward) & within
+
+    def predecessors(self, states: Diagram, within: Diagram) -> Diagram:
+        return self._firing.image(states, self._backward, within)
+
+    def until(self, hold: Diagram, goal: Diagram) -> Diagram:
+        if self._until == "classified":
+            return self._until_by_classes(hold, goal)
+        return self._firing.saturate(goal, *self._backward_closure(self._events), hold | goal)
+
+    def release_memory(self) -> None:
+        super().release_memory()
+        self.encoding.forest.release_memory()
+
+    def _until_by_classes(self, hold: Diagram, goal: Diagram) -> Diagram:
+        """Saturate with the safe events, and step with the unsafe ones.
+
+        Ciardo and Siminiceanu, "Structural symbolic CTL model checking of asynchronous systems".
+        """
+        region = hold | goal
+        safe, unsafe = [], []
+        for event, relation in enumerate(self._backward_by_event):
+            sources = self._firing.image(region, relation, self.reachable)
+            inside = sources & region
+            if inside == sources and inside:
+                safe.append(event)
+            elif inside:
+                unsafe.append(event)
+        closure = self._backward_closure(safe)
+        unsafe_step = self.encoding.step(unsafe, backward=True)
+
+        found = self._unfinished_until.get((hold, goal), goal)
+        while True:
+            closed = self._firing.saturate(found, *closure, self.reachable)
+            found = closed | self._firing.image(closed, unsafe_step, region)
+            if found == closed:
+                self._unfinished_until.pop((hold, goal), None)
+                return found
+            self._unfinished_until[hold, goal] = found
+
+    def _backward_closure(self, events: Sequence[int]) -> Closure:
+        key = tuple(events)
+        if key not in self._closures:
+            self._closures[key] = self.encoding.closure(events, backward=True)
+        return self._closures[key]
+
+    def _sum(self, terms: Terms) -> LinearSum:
+        positions = self.encoding.positions
+        return LinearSum(
+            self.layers, [(*positions[variable], coefficient) for variable, coefficient in terms]
+        )
+
+    @cached_property
+    def _forward(self) -> int:
+        return self.encoding.step(self._events)
+
+    @cached_property
+    def _backward(self) -> int:
+        return self.encoding.step(self._events, backward=True)
+
+    @cached_property
+    def _backward_by_event(self) -> list[int]:
+        return [self.encoding.step([event], backward=True) for event in self._events]
