@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t, uint32_t
 
 cimport cython
 
-from satura.kernel.meter cimport Meter
+from satura.kernel.meter cimport Meter, spend
 
 
 cdef struct Test:  # holds when low <= value <= high
@@ -45,15 +45,23 @@ cdef class Stepper:
     cdef uint32_t* enabled        # the events with no blocker, in no particular order
     cdef uint32_t* rank           # by enabled event: its index in `enabled`
     cdef uint32_t enabled_count
-    cdef int64_t effort           # work done so far, for the caller to spend on its Meter
+    cdef int64_t effort           # work that `settle` has not yet spent on the Meter
 
     cdef int read_factors(self, factors) except -1
     cdef int index_thresholds(self) except -1
     cdef void assign(self, uint32_t variable, int64_t value) noexcept nogil
-    cdef int step(self, uint32_t event) except -1 nogil
+    cdef void step(self, uint32_t event) noexcept nogil
+    cdef bint overflows(self, uint32_t event) noexcept nogil
     cdef int check_overflow(self, uint32_t event) except -1 nogil
 
 
 cdef inline int64_t written(const Write* write, int64_t value) noexcept nogil:
-    """What the write makes of a value. Its event must have passed `check_overflow`."""
+    """What the write makes of a value. Its event must not overflow."""
     return write.amount if write.resets else value + write.amount
+
+
+cdef inline int settle(Stepper stepper) except -1 nogil:
+    """Spend the effort so far. Call where the search can be resumed: it may raise."""
+    cdef int64_t effort = stepper.effort
+    stepper.effort = 0
+    return spend(stepper.meter, effort)

@@ -124,17 +124,15 @@ cdef class Stepper:
         self.values[variable] = value
         self.effort += 2 + (at - start if at > start else start - at)
 
-    cdef int step(self, uint32_t event) except -1 nogil:
-        """Fire an enabled event. After an overflow the state is as it was."""
+    cdef void step(self, uint32_t event) noexcept nogil:
+        """Fire an enabled event that does not overflow."""
         cdef size_t i
         cdef Write* write
-        self.check_overflow(event)
         for i in range(self.first_write[event], self.first_write[event + 1]):
             write = &self.writes[i]
             self.assign(write.variable, written(write, self.values[write.variable]))
-        return 0
 
-    cdef int check_overflow(self, uint32_t event) except -1 nogil:
+    cdef bint overflows(self, uint32_t event) noexcept nogil:
         cdef size_t i
         cdef int64_t value, amount
         for i in range(self.first_write[event], self.first_write[event + 1]):
@@ -142,8 +140,13 @@ cdef class Stepper:
             if self.writes[i].resets:
                 continue
             if value > INT64_MAX - max(amount, 0) or value < -INT64_MAX - min(amount, 0):
-                with gil:
-                    raise TokenOverflowError()
+                return True
+        return False
+
+    cdef int check_overflow(self, uint32_t event) except -1 nogil:
+        if self.overflows(event):
+            with gil:
+                raise TokenOverflowError()
         return 0
 
     def load(self, state):

@@ -1,0 +1,82 @@
+"""The search for a proof that a net is unbounded, to be run in slices beside an engine."""
+
+from functools import cached_property
+
+from satura.explicit.growth import suspect_events
+from satura.explicit.proof import Run, certify, shorten
+from satura.explicit.stepping import make_stepper
+from satura.kernel.hunter import Hunter
+from satura.kernel.meter import Meter
+from satura.kernel.survey import Survey
+from satura.model.budget import Budget
+from satura.model.errors import TokenOverflowError
+from satura.model.system import Model
+from satura.model.trace import Pump, UnboundedError
+
+_TURN = 1 << 16  # the work that each of the two searches does before the other goes on
+_SURVEY_BYTES = 2 << 20
+
+
+class PumpSearch:
+    """A breadth-first survey, until its memory is used up, takes turns with a hunter's runs.
+
+    Making one costs nothing: all the work is in `run`.
+    """
+
+    def __init__(self, model: Model, budget: Budget, *, seed: int = 0) -> None:
+        self.meter = Meter(budget)
+        self._model = model
+        self._budget = budget
+        self._seed = seed
+        self._survey: Survey | None = None
+        self._survey_is_over = False
+        self._survey_lead = 0  # its work, less the hunter's
+        self._is_bounded = False
+        self._pump: Pump | None = None
+
+    def run(self) -> None:
+        """Return if the net is bounded, and raise UnboundedError if it has a pump.
+
+        After any other LimitError, it may be called again. Without a limit, it never ends on a
+        large bounded net, nor on one whose inhibitor or reset arcs allow growth but no pump.
+        """
+        while self._pump is None:
+            if self._is_bounded or not self._suspects:
+                return
+            if found := self._take_turn():
+                self._pump = self._prove(*found)
+        raise UnboundedError(self._pump)
+
+    @cached_property
+    def _suspects(self) -> list[int]:
+        return suspect_events(self._model, self._budget)
+
+    @cached_property
+    def _hunter(self) -> Hunter:
+        return Hunter(make_stepper(self._model, self.meter), self._suspects, self._seed)
+
+    def _take_turn(self) -> tuple[Run, Run] | None:
+        surveys = not self._survey_is_over and self._survey_lead < _TURN
+        start = self.meter.work
+        try:
+            return self._advance_survey() if surveys else self._hunter.search(_TURN)
+        finally:
+            self._survey_lead += (self.meter.work - start) * (1 if surveys else -1)
+
+    def _advance_survey(self) -> tuple[Run, Run] | None:
+        if self._survey is None:
+            self._survey = Survey(make_stepper(self._model, self.meter), self._suspects)
+        try:
+            found = self._survey.search(_TURN)
+            self._is_bounded = self._survey.is_complete
+            self._survey_is_over = self._is_bounded or self._survey.memory > _SURVEY_BYTES
+        except TokenOverflowError:
+            found, self._survey_is_over = None, True
+        if self._survey_is_over:
+            self._survey = None
+        return found
+
+    def _prove(self, prefix: Run, cycle: Run) -> Pump | None:
+        model, budget = self._model, self._budget
+        short = certify(model, *shorten(model, prefix, cycle, budget), budget)
+        return short or certify(model, prefix, cycle, budget)

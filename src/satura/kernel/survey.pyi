@@ -1,0 +1,13 @@
+from collections.abc import Iterable
+from typing import final
+
+from satura.kernel.stepper import Stepper
+
+@final
+class Survey:
+    def __init__(self, stepper: Stepper, suspects: Iterable[int]) -> None: ...
+    @property
+    def is_complete(self) -> bool: ...
+    @property
+    def memory(self) -> int: ...
+    def search(self, work: int) -> tuple[list[int], list[int]] | None: ...
