@@ -28,7 +28,9 @@ class Questions(NamedTuple):
     def names(self) -> tuple[str, ...]:
         """For results before anything is read, when a file stands for all that is in it."""
         examinations = [] if self.examination is None else [self.examination]
-        return (*self.formulas, *map(str, self.files), *examinations) or ("deadlock-free",)
+        return (*map(str.strip, self.formulas), *map(str, self.files), *examinations) or (
+            "deadlock-free",
+        )
 
     def read(self, model: Model, budget: Budget) -> list[Property]:
         if self == Questions():
@@ -37,7 +39,7 @@ class Questions(NamedTuple):
         for text in self.formulas:
             from satura.logic.parser import parse_property
 
-            properties.append(parse_property(text, model, name=text))
+            properties.append(parse_property(text, model, budget=budget))
         for file in self.files:
             from satura.formats.properties import load_properties
 

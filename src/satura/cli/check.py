@@ -18,7 +18,7 @@ from satura.model.results import Result
 from satura.portfolio.options import Options
 from satura.report.documents import check_document
 from satura.report.files import write_whole
-from satura.report.text import Names, result_line, step_lines, trace_heading
+from satura.report.text import result_line, trace_heading
 
 _OVERTIME_SECONDS = 0.3  # to work out what the traces' steps change, once the time is up
 _LONGEST_FILE_STEM = 60
@@ -85,26 +85,24 @@ def check(
 
 
 def _lines(session: Session, results: list[Result]) -> Iterator[str]:
-    names = Names(session.model) if any(result.trace for result in results) else None
+    from satura.cli.narration import Narrator
+
+    narrator = None
     left = 0 if session.budget.cancelled else session.budget.deadline - time.monotonic()
     budget = Budget(timeout=max(left, _OVERTIME_SECONDS))
     for result in results:
         yield result_line(result)
-        if result.trace is not None and names is not None:
+        if result.trace is not None:
             yield trace_heading(result, len(result.trace.events))
-            if result.trace.events:
-                from satura.explicit.replay import replay
-
-                try:
-                    budget.check()
-                    replayed = replay(session.model, result.trace, budget)
-                except LimitError:
-                    yield "    no time is left to show it; --json and --save-traces need none"
-                else:
-                    assert replayed.valid, replayed.reason
-                    yield from step_lines(
-                        replayed.steps, result.trace.loop_start, names, abridged=True
-                    )
+        if result.trace is not None and result.trace.events:
+            narrator = narrator or Narrator(session.model, budget)
+            try:
+                replayed = narrator.replay(result.trace)
+            except LimitError as error:
+                yield f"    not shown: {error}; --json and --save-traces still give it"
+            else:
+                assert replayed.valid, replayed.reason
+                yield from narrator.lines(result.trace, replayed, abridged=True)
         if result.note is not None:
             yield f"  {result.note}"
 

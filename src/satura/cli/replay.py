@@ -9,7 +9,7 @@ from satura.cli import flags
 from satura.cli.output import say, say_json
 from satura.cli.session import open_session
 from satura.formats.traces import read_trace
-from satura.report.text import Names, plural, step_lines
+from satura.report.text import plural
 
 
 def replay(
@@ -25,8 +25,8 @@ def replay(
     jobs: flags.Jobs = None,
 ) -> None:
     """Step through a saved trace, and check that every step can fire."""
+    from satura.cli.narration import Narrator
     from satura.explicit.replay import Replay
-    from satura.explicit.replay import replay as fire
 
     with open_session(context, json, timeout, max_memory) as session:
         values = flags.parse_constants(constants)
@@ -34,12 +34,11 @@ def replay(
 
         def work() -> None:
             trace, saved_values = read_trace(trace_path)
-            model = session.load(path, {**saved_values, **values})
+            narrator = Narrator(session.load(path, {**saved_values, **values}), session.budget)
             session.budget.status = "replaying"
-            replayed = fire(model, trace, session.budget)
-            loop_start = trace.loop_start if replayed.valid else None
-            steps = () if json else replayed.steps
-            finished.append((replayed, step_lines(steps, loop_start, Names(model), abridged=False)))
+            replayed = narrator.replay(trace)
+            lines = [] if json else narrator.lines(trace, replayed, abridged=False)
+            finished.append((replayed, lines))
 
         reason = session.run(work)
         valid = fired = None

@@ -34,12 +34,14 @@ class Paths(Generic[S]):
         self._steps = steps
 
     def step(self, start: State, goal: S) -> Path:
-        space = self._space
-        end = space.pick(space.successors(space.singleton(start), goal))
-        return Path([self._steps.event_between(start, end)], end)
+        moves = self._moves(start, self._enabled(start))
+        return next(Path([event], end) for event, end in moves if self._space.contains(goal, end))
 
     def shortest(self, start: State, hold: S, goal: S) -> Path:
-        """From `start` through `hold` to `goal`."""
+        """From `start` through `hold` to `goal`.
+
+        Each step is the first event that will do, so every engine and order gives the same path.
+        """
         if self._space.contains(goal, start):
             return Path([], start)
         return self._shortest_with_a_step(start, hold, goal)
@@ -119,14 +121,14 @@ class Paths(Generic[S]):
             layers.append(space.successors(layers[-1], unseen))
             assert layers[-1], "the goal was promised to be reachable"
             unseen = unseen - layers[-1]
-        state = end = space.pick(arrived)
-        events = []
-        while layers:
-            space.meter.spend(3 * self._steps.work)
-            before = space.pick(space.predecessors(space.singleton(state), layers.pop()))
-            events.append(self._steps.event_between(before, state))
-            state = before
-        return Path(events[::-1], end)
+        on_the_way = [arrived]
+        while len(layers) > 1:
+            on_the_way.append(space.predecessors(on_the_way[-1], layers.pop()))
+        state, events = start, []
+        while on_the_way:
+            (event,), state = self.step(state, on_the_way.pop())
+            events.append(event)
+        return Path(events, state)
 
     def _approaches(self, state: State, target: State) -> Iterator[tuple[int, State, int]]:
         """Each enabled event, its successor, and how much it adds to the distance to `target`."""

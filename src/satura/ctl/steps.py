@@ -28,12 +28,6 @@ class Steps:
         writers = {event for variable in variables for event in self._writers[variable]}
         return sorted(events, key=writers.__contains__, reverse=True)
 
-    def event_between(self, source: State, target: State) -> int:
-        """The first event that leads from one state to the other. There must be one."""
-        changed = [index for index, value in enumerate(source) if value != target[index]]
-        candidates = self.writers_first(self.enabled(source), changed[:1])
-        return next(event for event in candidates if self.fire(source, event) == target)
-
     @cached_property
     def _simulator(self) -> Simulator:
         return Simulator(self.model)

@@ -5,7 +5,7 @@ from typing import Generic
 
 from satura.ctl.graph import TEMPORAL, Graph, Kind, Node
 from satura.ctl.local import LocalView
-from satura.ctl.paths import Paths
+from satura.ctl.paths import Path, Paths
 from satura.ctl.sets import Sets
 from satura.ctl.space import S
 from satura.ctl.steps import Steps
@@ -59,20 +59,27 @@ class Witnesses(Generic[S]):
                 loop_start = len(events) + len(stem) if loop else None
                 events += stem + loop
                 break
-            goal = self._sets.of(claim.operands[-1])
-            if claim.kind is Kind.NEXT:
-                part, state = self._paths.step(state, goal)
-            elif shortest:
-                part, state = self._paths.shortest(state, self._sets.of(claim.operands[0]), goal)
-            else:
-                part, state = self._paths.guided(state, self._sets.of(claim), goal)
+            part, state = self._path_to_goal(claim, state, shortest)
             events += part
             claim = self._claim(claim.operands[-1], state)
         return Trace(tuple(model.events[event].id for event in events), loop_start)
 
-    def _claim(self, node: Node, state: State) -> Node | None:
+    def _path_to_goal(self, claim: Node, state: State, shortest: bool) -> Path:
+        sets, goal = self._sets, claim.operands[-1]
+        if claim.kind is Kind.NEXT:
+            return self._paths.step(state, sets.of(goal))
+        if self._known_at(state)(goal):
+            return Path([], state)
+        if shortest:
+            return self._paths.shortest(state, sets.of(claim.operands[0]), sets.of(goal))
+        return self._paths.guided(state, sets.of(claim), sets.of(goal))
+
+    def _known_at(self, state: State) -> Callable[[Node], bool | None]:
         initial = state == self._steps.model.initial_state
-        known = self._verdicts.known if initial else LocalView(self._steps, state).value
+        return self._verdicts.known if initial else LocalView(self._steps, state).value
+
+    def _claim(self, node: Node, state: State) -> Node | None:
+        known = self._known_at(state)
 
         def holds(option: Node) -> bool:
             return self._sets.space.contains(self._sets.of(option), state)

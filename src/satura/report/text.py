@@ -86,9 +86,7 @@ def trace_heading(result: Result, length: int) -> str:
     return f"  {kind}, {plural(length, 'step')}:" if length else f"  {kind}: the initial state"
 
 
-def step_lines(
-    steps: Sequence[Step], loop_start: int | None, names: Names, *, abridged: bool
-) -> list[str]:
+def step_lines(steps: Sequence[Step], names: Names, *, abridged: bool) -> list[str]:
     """One line a step: its number, its event, and each value that it changes."""
     hidden = range(_STEPS_AT_EACH_END, len(steps) - _STEPS_AT_EACH_END)
     if not abridged or len(hidden) < _STEPS_AT_EACH_END:
@@ -104,8 +102,6 @@ def step_lines(
         changes = [f"{names.places[v.id]}: {old} -> {new}" for v, old, new in steps[index][1]]
         effect = (_listed(changes) if abridged else ", ".join(changes)) or "no change"
         lines.append(f"{index + 1:{margin}}  {label:{width}}  {effect}")
-    if loop_start is not None:
-        lines.append(f"    then again from step {loop_start + 1}, for ever")
     return lines
 
 

@@ -1,0 +1,41 @@
+"""Fires a trace again, to tell what each of its steps changes."""
+
+from functools import cached_property
+
+from satura.explicit.replay import Replay, replay
+from satura.explicit.stepping import Simulator
+from satura.model.budget import Budget
+from satura.model.system import Model
+from satura.model.trace import Trace
+from satura.report.text import Names, step_lines
+
+
+class Narrator:
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self._model = model
+        self._budget = budget
+
+    def replay(self, trace: Trace) -> Replay:
+        self._budget.check()
+        return replay(self._model, trace, self._budget)
+
+    def lines(self, trace: Trace, replayed: Replay, *, abridged: bool) -> list[str]:
+        lines = step_lines(replayed.steps, self._names, abridged=abridged)
+        if replayed.valid and trace.loop_start is not None:
+            lines.append(f"    then again from step {trace.loop_start + 1}, for ever")
+        elif replayed.valid and self._ends_dead(replayed):
+            lines.append("    then nothing can fire")
+        return lines
+
+    def _ends_dead(self, replayed: Replay) -> bool:
+        last = {c.variable.id: c.after for step in replayed.steps for c in step.changes}
+        state = tuple(last.get(v.id, v.initial) for v in self._model.variables)
+        return not self._simulator.enabled(state)
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self._model)
+
+    @cached_property
+    def _simulator(self) -> Simulator:
+        return Simulator(self._model)
