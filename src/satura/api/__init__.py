@@ -1,7 +1,7 @@
 """The functions that `satura` exports. They import the engines only when called."""
 
 from collections.abc import Callable, Iterable, Mapping
-from os import PathLike, fspath
+from os import PathLike
 from typing import TypeVar
 
 from satura.api.supervision import make_budget, supervise
@@ -42,9 +42,7 @@ def count(
 
     _require_model(model)
     budget = make_budget(timeout, max_memory)
-    options = Options(
-        engine=engine, strategy=strategy, order=fspath(order), grouping=grouping, jobs=jobs
-    )
+    options = Options(engine=engine, strategy=strategy, order=order, grouping=grouping, jobs=jobs)
     counting = Counting(options, full=full)
     return counting.result(_supervise(lambda: counting.run(model, budget), budget))
 
@@ -76,7 +74,7 @@ def check(
     options = Options(
         engine=engine,
         strategy=strategy,
-        order=fspath(order),
+        order=order,
         grouping=grouping,
         until=until,
         jobs=jobs,

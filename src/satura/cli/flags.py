@@ -25,7 +25,7 @@ Constants = Annotated[
     list[str] | None,
     typer.Option("--const", metavar="N=8,K=2", help="Values for the model's parameters."),
 ]
-Engine = Annotated[str, typer.Option(metavar="NAME", help="mdd or explicit.")]
+Engine = Annotated[str, typer.Option(metavar="NAME", help="mdd, bdd or explicit.")]
 Strategy = Annotated[str, typer.Option(metavar="NAME", help="saturation, chaining or bfs.")]
 Order = Annotated[str, typer.Option(metavar="NAME|FILE", help="The order of the diagram's levels.")]
 Grouping = Annotated[str, typer.Option(metavar="NAME", help="Which places share a level.")]
