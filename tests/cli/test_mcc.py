@@ -1,0 +1,70 @@
+import pytest
+
+# Two tokens move from `a` to `b`, one at a time. `never` needs three.
+NET = """<pnml><net id="n" type="http://www.pnml.org/version-2009/grammar/ptnet"><page id="g">
+<place id="a"><initialMarking><text>2</text></initialMarking></place><place id="b"/>
+<transition id="move"/><transition id="never"/>
+<arc id="1" source="a" target="move"/><arc id="2" source="move" target="b"/>
+<arc id="3" source="b" target="never"><inscription><text>3</text></inscription></arc>
+</page></net></pnml>"""
+FORMULAS = {
+    "UpperBounds": "<place-bound><place>b</place></place-bound>",
+    "CTLFireability": """<exists-path><next>
+        <is-fireable><transition>move</transition></is-fireable></next></exists-path>""",
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "model.pnml").write_text(NET)
+    for name, formula in FORMULAS.items():
+        entry = f"<property><id>{name}-00</id><formula>{formula}</formula></property>"
+        (tmp_path / f"{name}.xml").write_text(f"<property-set>{entry}</property-set>")
+    return tmp_path
+
+
+def test_state_space(cli, folder):
+    assert cli("mcc", folder, "StateSpace").out.splitlines() == [
+        "STATE_SPACE STATES 3 TECHNIQUES DECISION_DIAGRAMS",
+        "STATE_SPACE MAX_TOKEN_IN_PLACE 2 TECHNIQUES DECISION_DIAGRAMS",
+        "STATE_SPACE MAX_TOKEN_PER_MARKING 2 TECHNIQUES DECISION_DIAGRAMS",
+        "STATE_SPACE TRANSITIONS 2 TECHNIQUES DECISION_DIAGRAMS",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("examination", "answer"),
+    [
+        ("UpperBounds", "UpperBounds-00 2"),
+        ("CTLFireability", "CTLFireability-00 TRUE"),
+        ("ReachabilityDeadlock", "ReachabilityDeadlock TRUE"),
+        ("QuasiLiveness", "QuasiLiveness FALSE"),
+        ("Liveness", "Liveness FALSE"),
+        ("OneSafe", "OneSafe FALSE"),
+        ("StableMarking", "StableMarking FALSE"),
+    ],
+)
+def test_formulas_exit_0_whatever_the_verdict(cli, folder, examination, answer):
+    status, out, err = cli("mcc", folder, examination)
+    assert (status, err) == (0, "")
+    assert out.partition(" TECHNIQUES ")[0] == f"FORMULA {answer}"
+
+
+def test_an_undecided_formula_has_no_line(cli, folder):
+    status, out, err = cli("mcc", folder, "UpperBounds", "--timeout", "0")
+    assert (status, out, err) == (0, "", "some answers are missing: the time limit was reached\n")
+
+
+def test_json_replaces_the_lines(cli, folder):
+    assert cli("mcc", folder, "StateSpace", "--json").json["edges"] == "2"
+    assert cli("mcc", folder, "UpperBounds", "--json").json["results"][0]["value"] == 2
+
+
+@pytest.mark.parametrize(
+    ("examination", "message"),
+    [("LTLCardinality", "not supported"), ("CTLCardinality", "CTLCardinality.xml: cannot read")],
+)
+def test_refusals(cli, folder, examination, message):
+    status, out, err = cli("mcc", folder, examination)
+    assert (status, out) == (2, "")
+    assert message in err

@@ -1,0 +1,85 @@
+"""What only a real process shows: signals, pipes, terminals and imports."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+COMMAND = [sys.executable, "-m", "satura"]
+PATIENCE = 60  # seconds; it only keeps a fault from hanging the tests
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
+
+ENDLESS = "place left = 10^15, right  transition move: left -> right"
+SLOW_TO_READ = "for i in 1..2000000 { place p[i]  transition t[i]: p[i] -> 0 }"
+
+
+def run(*arguments, **environment):
+    return subprocess.run(
+        [*COMMAND, *arguments],
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+        env={**os.environ, **environment},
+    )
+
+
+@pytest.mark.parametrize("net", [ENDLESS, SLOW_TO_READ], ids=["exploring", "reading"])
+@pytest.mark.parametrize(
+    ("limit", "reason"), [("--timeout=0.6", "time"), ("--max-memory=60M", "memory")]
+)
+def test_limits_hold_in_every_phase(spn, net, limit, reason):
+    done = run("count", spn(net), limit, "--json")
+    assert (done.returncode, done.stderr) == (3, "")
+    assert json.loads(done.stdout)["reason"] == f"the {reason} limit was reached"
+
+
+@posix_only
+def test_progress_shows_on_a_terminal_and_ctrl_c_keeps_what_is_decided(spn):
+    import pty
+
+    terminal, device = pty.openpty()
+    command = [*COMMAND, "check", spn(ENDLESS), "-f", "EF left", "-f", "AG left", "--json"]
+    environment = {**os.environ, "TERM": "xterm"}
+    with subprocess.Popen(
+        [*command, f"--timeout={PATIENCE}"], stdout=subprocess.PIPE, stderr=device, env=environment
+    ) as process:
+        os.close(device)
+        shown = b""
+        while b"EF left: true" not in shown:
+            shown += os.read(terminal, 4096)
+        process.send_signal(signal.SIGINT)
+        out, _ = process.communicate(timeout=PATIENCE)
+    os.close(terminal)
+    assert process.returncode == 130
+    assert [(result["verdict"], result["reason"]) for result in json.loads(out)["results"]] == [
+        (True, None),
+        (None, "interrupted"),
+    ]
+
+
+@posix_only
+def test_a_closed_pipe_ends_quietly(models):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*COMMAND, "check", models / "mutex.spn"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, timeout=PATIENCE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_terminal_that_lacks_a_name_s_letters(spn):
+    done = run(
+        "check", spn("place caf\u00e9 = 1 transition t: caf\u00e9 -> 0"), PYTHONIOENCODING="ascii"
+    )
+    assert (done.returncode, done.stderr) == (1, "")
+    assert r"caf\xe9: 1 -> 0" in done.stdout
+
+
+def test_a_small_check_imports_no_heavy_library(models):
+    done = run("check", models / "mutex.spn", PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "lark" in imported
+    assert not imported & {"dd", "lxml", "matplotlib", "networkx", "numpy", "pydantic", "rich"}

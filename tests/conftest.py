@@ -1,0 +1,47 @@
+import json
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a `satura` command line in this process."""
+    from satura.cli.app import execute
+
+    def run(*arguments):
+        status = execute([str(argument) for argument in arguments], time.monotonic())
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def models():
+    return ROOT / "models"
+
+
+@pytest.fixture
+def spn(tmp_path):
+    """Writes statements of a net to a file, and gives its path."""
+
+    def write(text):
+        path = tmp_path / "net.spn"
+        path.write_text(f"spn 1\n{text}\n", encoding="utf-8")
+        return path
+
+    return write

@@ -1,0 +1,103 @@
+"""Judges a trace against its formula, with nothing but the Oracle."""
+
+from satura.logic import syntax as f
+
+DUALS = {f.Next: f.Next, f.Finally: f.Globally, f.Globally: f.Finally}
+
+
+def assert_explains(oracle, formula, result):
+    """The trace fires, shows the verdict, and is shortest unless its note says otherwise."""
+    trace = result.trace
+    states = oracle.follow(trace.events)
+    if trace.loop_start is not None:
+        assert trace.loop_start < len(trace.events)
+        assert states[trace.loop_start] == states[-1]
+    shown = formula if result.verdict else f.Not(formula)
+    assert Evidence(oracle, states, trace.loop_start).shows(shown, 0)
+    match pushed(shown):
+        case f.Exists(f.Until(hold, goal)) if result.note is None and is_propositional(goal):
+            hold, goal = oracle.satisfying(hold), oracle.satisfying(goal)
+            assert len(trace.events) == oracle.distance(oracle.initial, hold, goal)
+
+
+def needs_trace(oracle, formula, verdict):
+    """Whether the verdict rests on a path that leaves the initial state."""
+    match pushed(formula if verdict else f.Not(formula)):
+        case f.Exists(f.Next()):
+            return True
+        case f.Exists(f.Until(_, goal)):
+            return not oracle.holds(goal)
+        case f.Exists(f.Globally(hold)):
+            return not oracle.holds(f.Forall(f.Globally(hold)))
+    return False
+
+
+def is_propositional(formula):
+    match formula:
+        case f.Not(operand):
+            return is_propositional(operand)
+        case f.And(operands) | f.Or(operands):
+            return all(map(is_propositional, operands))
+        case f.Equivalent(left, right):
+            return is_propositional(left) and is_propositional(right)
+    return not isinstance(formula, f.Exists | f.Forall)
+
+
+def pushed(formula):
+    """An equivalent formula whose outermost operator is no negation, `<->` or EF, if possible."""
+    match formula:
+        case f.Not(f.Not(operand)):
+            return pushed(operand)
+        case f.Not(f.And(operands)):
+            return f.Or(tuple(map(f.Not, operands)))
+        case f.Not(f.Or(operands)):
+            return f.And(tuple(map(f.Not, operands)))
+        case f.Not(f.Equivalent(left, right)):
+            return pushed(f.Equivalent(left, f.Not(right)))
+        case f.Equivalent(left, right):
+            return f.Or((f.And((left, right)), f.And((f.Not(left), f.Not(right)))))
+        case f.Not(f.Forall(f.Until(hold, goal))):
+            breaks = f.Until(f.Not(goal), f.And((f.Not(hold), f.Not(goal))))
+            return f.Or((f.Exists(breaks), f.Exists(f.Globally(f.Not(goal)))))
+        case f.Not(f.Exists(path) | f.Forall(path) as inner) if type(path) in DUALS:
+            quantifier = f.Forall if isinstance(inner, f.Exists) else f.Exists
+            return pushed(quantifier(DUALS[type(path)](f.Not(path.operand))))
+        case f.Exists(f.Finally(goal)):
+            return f.Exists(f.Until(f.Truth(True), goal))
+    return formula
+
+
+class Evidence:
+    def __init__(self, oracle, states, loop_start):
+        self.oracle, self.states, self.loop_start = oracle, states, loop_start
+
+    def shows(self, formula, at):
+        """The formula holds at this index, and all the rest of the trace is its witness."""
+        oracle, rest = self.oracle, self.states[at:]
+        if rest[0] not in oracle.satisfying(formula):
+            return False
+        over = len(rest) == 1 and self.loop_start is None
+        match pushed(formula):
+            case f.And(operands) | f.Or(operands):
+                return any(self.shows(operand, at) for operand in operands)
+            case f.Exists(f.Next(operand)):
+                return len(rest) > 1 and self.shows(operand, at + 1)
+            case f.Exists(f.Until(hold, goal)):
+                hold = oracle.satisfying(hold)
+                return any(
+                    hold.issuperset(rest[:steps]) and self.shows(goal, at + steps)
+                    for steps in range(len(rest))
+                )
+            case f.Exists(f.Globally(hold)):
+                if over and rest[0] in oracle.satisfying(f.Forall(f.Globally(hold))):
+                    return True  # every path from here is a witness
+                maximal = (
+                    rest[-1] in oracle.dead if self.loop_start is None else self.loop_start >= at
+                )
+                return maximal and oracle.satisfying(hold).issuperset(rest)
+            # No path shows a universal claim, but one may show the operand that settles it here.
+            case f.Forall(f.Finally(goal) | f.Until(_, goal)):
+                return over or self.shows(goal, at)
+            case f.Not(f.Exists(f.Until(_, goal))):
+                return over or self.shows(f.Not(goal), at)
+        return over

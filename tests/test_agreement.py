@@ -1,0 +1,110 @@
+"""Every way of computing an answer gives that of a plain checker on Python sets."""
+
+import random
+from dataclasses import replace
+from functools import cache
+
+import pytest
+from evidence import assert_explains, needs_trace
+from oracle import random_case, random_formula, random_terms
+
+import satura
+from satura.ctl.graph import Graph
+from satura.ctl.sets import Sets
+from satura.logic.syntax import Maximum, Property
+from satura.model.budget import Budget
+from satura.portfolio.explore import explore
+from satura.portfolio.options import Options
+
+SETTINGS = [
+    {},
+    {"strategy": "chaining"},
+    {"strategy": "bfs"},
+    {"until": "classified"},
+    {"order": "random"},
+    {"order": "random", "until": "classified"},
+    {"order": "random", "strategy": "chaining"},
+    {"grouping": "places"},
+    {"engine": "explicit"},
+    {"engine": "bdd"},
+]
+every_setting = pytest.mark.parametrize(
+    "setting", SETTINGS, ids=lambda setting: "-".join(setting.values()) or "default"
+)
+
+
+def seeds(setting):
+    return range(8 if setting.get("engine") == "bdd" else 40)  # it is much the slowest
+
+
+@cache
+def case(seed):
+    """A net that declares random properties, and its Oracle."""
+    model, oracle = random_case(seed)
+    rng = random.Random(seed)
+    queries = [random_formula(rng, model, rng.randint(1, 4)) for _ in range(16)]
+    queries += [Maximum(random_terms(rng, model), rng.randint(-2, 2)) for _ in range(3)]
+    properties = tuple(Property(str(index), query) for index, query in enumerate(queries))
+    return replace(model, properties=properties), oracle
+
+
+@cache
+def expected_sets(seed):
+    model, oracle = case(seed)
+    formulas = [prop.query for prop in model.properties if not isinstance(prop.query, Maximum)]
+    return [(formula, oracle.satisfying(formula)) for formula in formulas]
+
+
+@cache
+def explained_results(seed):
+    """The default engine's results, once the Oracle has accepted them."""
+    model, oracle = case(seed)
+    deadlock_free, *results = satura.check(model)
+    assert deadlock_free.verdict == (not oracle.dead)
+    for prop, result in zip(model.properties, results, strict=True):
+        if isinstance(prop.query, Maximum):
+            assert result.value == oracle.maximum(prop.query.terms) + prop.query.offset
+            continue
+        assert result.verdict == oracle.holds(prop.query), (seed, prop)
+        assert result.note is None
+        if result.trace is None:
+            assert not needs_trace(oracle, prop.query, result.verdict), (seed, prop)
+        else:
+            assert satura.replay(model, result.trace).valid
+            assert_explains(oracle, prop.query, result)
+    return [deadlock_free, *results]
+
+
+@every_setting
+def test_counts(setting):
+    setting = {key: value for key, value in setting.items() if key != "until"}
+    for seed in seeds(setting):
+        model, oracle = case(seed)
+        assert replace(satura.count(model, full=True, **setting), engine=None) == satura.Count(
+            states=len(oracle.states),
+            edges=oracle.edges,
+            deadlock=bool(oracle.dead),
+            max_tokens_in_place=oracle.largest_value,
+            max_tokens_per_marking=oracle.largest_total,
+        ), seed
+
+
+@every_setting
+def test_formulas_hold_in_the_same_states(setting):
+    for seed in seeds(setting):
+        model, _ = case(seed)
+        space = explore(model, Budget(), Options(**setting))
+        space.meter.allow(None)
+        graph, sets = Graph(model, Budget()), Sets(space)
+        for formula, expected in expected_sets(seed):
+            states = sets.of(graph.add(formula))
+            assert space.count(states) == len(expected), (seed, formula)
+            assert all(space.contains(states, state) for state in expected), (seed, formula)
+
+
+@every_setting
+def test_verdicts_values_and_traces(setting):
+    for seed in seeds(setting):
+        results = satura.check(case(seed)[0], **setting)
+        for result, expected in zip(results, explained_results(seed), strict=True):
+            assert replace(result, engine=None) == replace(expected, engine=None), seed
