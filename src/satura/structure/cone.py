@@ -30,7 +30,7 @@ def _ray_through(basis: Basis, variable: int) -> Vector | None:
     def shortest(leaders: list[int] | set[int]) -> int:
         return min([(len(vectors[leader]), leader) for leader in leaders])[1]
 
-    seen: set[frozenset[int]] = set()
+    seen: set[int] = set()  # hashes of the vector's supports
     cycling = False
     while basis.holders[variable]:
         if variable not in vectors:
@@ -41,7 +41,7 @@ def _ray_through(basis: Basis, variable: int) -> Vector | None:
         if not negative:
             return vector
         # Short pivots keep the vectors short, but only Bland's least-index rule is sure to end.
-        support = frozenset(vector)
+        support = hash(frozenset(vector))
         cycling = cycling or support in seen
         seen.add(support)
         member = min(negative)

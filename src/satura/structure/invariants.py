@@ -79,10 +79,18 @@ def _flow_basis(model: Model, meter: Meter) -> Basis:
 def _cancel(basis: Basis, change: Terms, fill_limit: int) -> bool:
     """Make every vector blind to the change, unless that writes too many coefficients."""
     products = basis.products(change)
-    if products:
-        vectors = basis.vectors
-        size, pivot = min([(len(vectors[leader]), leader) for leader in products])
-        if len(products) > 2 and size * (len(products) - 1) > fill_limit:
+    if not products:
+        return True
+    vectors = basis.vectors
+    size, pivot = min([(len(vectors[leader]), leader) for leader in products])
+    if len(products) > 2:
+        if size * (len(products) - 1) > fill_limit:
             return False
-        basis.eliminate(products, pivot)
+        # A pivot that is alone in its sign is only ever added, which keeps the vectors positive.
+        positive = [leader for leader, value in products.items() if value > 0]
+        negative = [leader for leader, value in products.items() if value < 0]
+        for side in (positive, negative):
+            if len(side) == 1 and len(vectors[side[0]]) <= 2 * size:
+                pivot = side[0]
+    basis.eliminate(products, pivot)
     return True
