@@ -93,7 +93,7 @@ def scale(bench: Bench) -> Iterator[str]:
 def strategies(bench: Bench) -> Iterator[str]:
     yield "Strategies"
     rows = []
-    for net in (Net("kanban", 20), Net("philosophers", 200)):
+    for net in (Net("kanban", 40), Net("philosophers", 1_000)):
         counts = set()
         for strategy in ("saturation", "chaining", "bfs"):
             one = bench.satura("count", net, f"--strategy={strategy}")
