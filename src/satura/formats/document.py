@@ -16,7 +16,7 @@ from satura.model.expressions import MAX_VALUE
 
 Element: TypeAlias = etree._Element
 
-_INTEGER = re.compile(r"([-+]?)0*([0-9]+)(?:\.0*)?")
+_INTEGER = re.compile(r"([-+]?)0*([0-9]+)(?:\.0)?")  # but 1.000 may mean a thousand
 
 
 @lru_cache(maxsize=1024)

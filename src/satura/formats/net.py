@@ -1,16 +1,24 @@
 """Places, transitions and arcs, turned into a Model. Every net format is read through this."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
-from satura.model.expressions import MAX_VALUE, Assign, Expression, Operation, compare, increase
+from satura.model.expressions import (
+    MAX_VALUE,
+    Assign,
+    Expression,
+    Operation,
+    Operator,
+    compare,
+    increase,
+)
 from satura.model.system import Component, Event, Model, Variable
 
 ArcKind = Literal["input", "output", "read", "inhibitor", "reset"]
-_Arc = tuple[ArcKind, int, int]  # kind, place, weight
+_Arcs = list[Any]  # kind, place, weight, kind, place, weight...: a tuple each is four times larger
 
 
 class NetBuilder:
@@ -27,13 +35,12 @@ class NetBuilder:
         self.transitions: dict[str, int] = {}
         self._variables: list[Variable] = []
         self._headers: list[tuple[str, str, int | None, Position | None]] = []
-        self._arcs: list[list[_Arc]] = []  # by transition
+        self._arcs: list[_Arcs] = []  # by transition
         self._components: list[Component] = []
         self._final_markings: list[Mapping[int, int]] = []
-        # Large nets repeat few distinct arcs, tests and updates: equal ones are one object.
-        self._distinct_arcs: dict[_Arc, _Arc] = {}
-        self._compare = cache(compare)
-        self._increase = cache(increase)
+        # Large nets repeat few distinct tests and updates: equal ones are one object, by place.
+        self._tests: defaultdict[tuple[Operator, int], dict[int, Operation]] = defaultdict(dict)
+        self._updates: defaultdict[int, dict[int, Assign]] = defaultdict(dict)
 
     def add_component(self, name: str, parent: int | None = None) -> int:
         self._components.append(Component(name, parent))
@@ -98,8 +105,7 @@ class NetBuilder:
                     message + "different ways; remove it or give it a weight", position
                 )
             return
-        arc = (kind, place, weight)
-        self._arcs[transition].append(self._distinct_arcs.setdefault(arc, arc))
+        self._arcs[transition] += (kind, place, weight)
 
     def add_final_marking(self, tokens: Mapping[int, int]) -> None:
         """Declare a marking in which the net may stop. Places that it leaves out are empty."""
@@ -122,13 +128,13 @@ class NetBuilder:
             yield Event(id, name, tuple(guard), tuple(effect), component, position)
 
     def _firing_rule(
-        self, arcs: list[_Arc], id: str, position: Position | None
+        self, arcs: _Arcs, id: str, position: Position | None
     ) -> tuple[list[Expression], list[Assign]]:
         taken: dict[int, int] = {}
         given: dict[int, int] = {}
         reset: dict[int, None] = {}
         tests: list[Expression] = []
-        for kind, place, weight in arcs:
+        for kind, place, weight in zip(arcs[::3], arcs[1::3], arcs[2::3], strict=True):
             if kind == "input":
                 taken[place] = taken.get(place, 0) + weight
             elif kind == "output":
@@ -159,6 +165,14 @@ class NetBuilder:
                 if variable.high is not None and gives > takes:
                     guard.append(self._compare(place, "<=", variable.high - gives + takes))
         return guard + tests, effect
+
+    def _compare(self, place: int, operator: Operator, value: int) -> Operation:
+        tests = self._tests[operator, value]
+        return tests.get(place) or tests.setdefault(place, compare(place, operator, value))
+
+    def _increase(self, place: int, amount: int) -> Assign:
+        updates = self._updates[amount]
+        return updates.get(place) or updates.setdefault(place, increase(place, amount))
 
     def _valid_end(self, budget: Budget) -> Expression:
         places = range(len(self._variables))

@@ -1,7 +1,6 @@
 """Parsed conditions, compiled to functions from the loop variables to a Formula."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 from satura.logic import linear, syntax
 from satura.logic.arithmetic import Arithmetic, Context
@@ -113,20 +112,22 @@ class Compiler:
         return is_set
 
     def _comparison(self, node: Node, context: Context) -> Condition:
-        sides = [self.arithmetic.quantity(side, context) for side in children(node)]
-        relations = [_RELATIONS[token] for token in tokens(node)]
+        first, *rest = (self.arithmetic.quantity(side, context) for side in children(node))
+        steps = list(zip([_RELATIONS[token] for token in tokens(node)], rest, strict=True))
         position = self._source.position(node)
 
-        def compare(index: int, bindings: Bindings) -> Formula:
-            left, right = sides[index](bindings), sides[index + 1](bindings)
-            if isinstance(left, int) and isinstance(right, int):
-                return Truth(RELATIONS[relations[index]](left, right))
-            coefficients, offset = linear.split(linear.add(left, right, -1, position))
-            return comparison(coefficients, relations[index], -offset)
+        def links(bindings: Bindings) -> Iterator[Formula]:
+            left = first(bindings)
+            for relation, side in steps:
+                right = side(bindings)
+                if isinstance(left, int) and isinstance(right, int):
+                    yield Truth(RELATIONS[relation](left, right))
+                else:
+                    coefficients, offset = linear.split(linear.add(left, right, -1, position))
+                    yield comparison(coefficients, relation, -offset)
+                left = right
 
-        if len(relations) == 1:
-            return partial(compare, 0)
-        return lambda bindings: conjunction(compare(i, bindings) for i in range(len(relations)))
+        return lambda bindings: conjunction(links(bindings))
 
     def _implication(self, node: Node, context: Context) -> Condition:
         """`a -> b -> c` is `!a | !b | c`."""

@@ -87,7 +87,7 @@ def listing(words: Sequence[str], conjunction: str, *, quote: bool = True) -> st
     return f"{', '.join(shown[:-1])} {conjunction} {shown[-1]}" if len(shown) > 1 else shown[0]
 
 
-def suggest(word: str, known: Iterable[str], cutoff: float = 0.5) -> str:
+def suggest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """The end of a message about an unknown word: the nearest known ones, if any are near."""
     import difflib
 

@@ -15,14 +15,15 @@ Node: TypeAlias = Tree[Token]
 TOO_DEEP = f"this is nested deeper than the limit of {MAX_NESTING}"
 _MAX_STACK = 12 * MAX_NESTING  # no level of nesting keeps more symbols on the parser's stack
 
+_STATEMENTS = ("PLACE", "PARAM", "LET", "TRANSITION", "FINAL", "PROPERTY", "COMPONENT", "FOR", "IF")
+
 # A message names a whole group of tokens if the one listed first is expected.
 _GROUPS = (
     ("a formula", "NOT CTL PATH TEMPORAL QUANTIFIER PROBABILITY NUMBER NAME QUOTED ID LPAR"),
     ("a number or a name", "NUMBER NAME QUOTED ID LPAR"),
     ("a name", "NAME QUOTED ID"),
     ("an operator", "PLUS MINUS TIMES CIRCUMFLEX RELATION EQUALS _AND _OR _IFF UNTIL LPAR LSQB"),
-    ("an operator", "_AND _OR _IFF UNTIL"),
-    ("a statement", "PLACE PARAM LET TRANSITION FINAL PROPERTY COMPONENT FOR IF"),
+    ("a statement", " ".join(_STATEMENTS)),
 )
 _HINTS = {
     "'": 'names are quoted with "',
@@ -50,20 +51,20 @@ class Source:
 
     def parse(self, grammar: Lark, budget: Budget) -> Node:
         parser: Any = grammar.parse_interactive(self.text)  # Lark leaves its methods untyped
-        last = Token("START", "", line=1, column=1, end_line=1, end_column=1)
-        keyword = None  # the last token, if it is a keyword that was read as a name
+        stack = parser.parser_state.state_stack
+        before = last = Token("START", "", line=1, column=1, end_line=1, end_column=1)
         try:
             for token in parser.lexer_thread.lex(parser.parser_state):
                 budget.check()
                 if token.type == "PROBABILITY":
                     raise self.error("probabilistic formulas, P[...], are not supported", token)
-                choices = parser.choices()
+                if len(stack) > _MAX_STACK:
+                    raise self.error(TOO_DEEP, token)
+                choices, saved = parser.choices(), stack.copy()
                 is_name = token.type not in choices and "NAME" in choices and token.isidentifier()
                 parser.feed_token(token.update(type="NAME") if is_name else token)
-                if len(parser.parser_state.state_stack) > _MAX_STACK:
-                    raise self.error(TOO_DEEP, token)
-                keyword = token if is_name and token.line != last.line else None
                 before, last = last, token
+            saved = stack.copy()
             end = Token("$END", "", line=last.end_line, column=last.end_column)
             tree: Node = parser.feed_token(end)
         except UnexpectedCharacters as error:
@@ -71,10 +72,13 @@ class Source:
             position = self._position(error.line, error.column)
             raise InputError(f"unexpected character {error.char!r}; {hint}", position) from None
         except UnexpectedToken as error:
-            if keyword:  # a line was left unfinished, and took the next one's first word
-                message = f"expected a name or a number after {before.value!r}"
-                raise self.error(f"{message}, but found {keyword.value!r}", before) from None
-            raise self._unexpected(error.token, last, grammar, parser.accepts()) from None
+            stack[:] = saved  # an LALR parser may reduce, and so forget choices, before it fails
+            kinds = parser.accepts()
+            if last.type in _STATEMENTS and last.line != before.line and "LSQB" in kinds:
+                # A line was left unfinished, and took the next one's keyword for a name.
+                message = f"expected more after {before.value!r}, but found {last.value!r}"
+                raise self.error(message, before) from None
+            raise self._unexpected(error.token, last, grammar, kinds) from None
         return tree
 
     def _position(self, line: int | None, column: int | None) -> Position:
@@ -83,7 +87,9 @@ class Source:
     def _unexpected(self, token: Token, last: Token, grammar: Lark, kinds: set[str]) -> InputError:
         found = "the end" if token.type == "$END" else repr(token.value[:40])
         hint = ""
-        if last.type in ("CTL", "NOT", "QUANTIFIER", "SUM") and last.isidentifier():
+        if last.type == "SUM" or last.type == "QUANTIFIER":
+            hint = f'; write `{last} i in 0..N: ...`, or "{last}" for a place of that name'
+        elif last.type in ("CTL", "NOT") and last.isidentifier() and token.type != "$END":
             hint = f'; a place called {last} is written "{last}"'
         elif last.type == "NUMBER" and token.type == "NAME" and token.line == last.line:
             hint = f"; a product is written {last}*{token}"
@@ -102,7 +108,7 @@ def _expected(grammar: Lark, kinds: set[str]) -> str:
     left = set(kinds)
     if "SUM" in left:  # the other ways to start an operand
         left -= {"SUM", "MINUS", "IF"}
-    if "_AND" in left:  # here it is an operator like the others
+    if "_OR" in left:  # here it is an operator like the others
         left.discard("_ARROW")
     groups = []
     for description, members in _GROUPS:

@@ -99,6 +99,8 @@ class Labels:
         texts = [label.get("value", "").strip(), text_of(label)]
         for part in label:
             kind = local_name(part.tag)
+            if part.tail and not part.tail.isspace():
+                texts.append(part.tail.strip())
             if kind in ("text", "value") and not len(part):
                 texts.append(text_of(part))
             elif kind not in ("graphics", "toolspecific"):

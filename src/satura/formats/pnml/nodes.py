@@ -167,24 +167,27 @@ class Nodes:
 
     def _read_arc(self, element: Element, spelling: str) -> None:
         weight = 1
-        if len(element) or element.keys() != ["id", "source", "target"]:  # most arcs are bare
+        id, source, target = element.get("id"), element.get("source"), element.get("target")
+        if not source or not target:
+            raise self._document.error(f"{describe(element)} lacks a source or a target", element)
+        if len(element) or not id or len(element.attrib) > 3:  # most arcs have no label
             labels = Labels(self._document, element, _ARC_LABELS)
-            spelling = spelling or labels.values.get("type", "").lower()
-            if spelling not in _ARC_TYPES:
+            stated = labels.values.get("type", "").lower() or spelling
+            spelling = spelling or stated
+            if spelling not in _ARC_TYPES or stated != spelling:
                 raise labels.error(
                     f"has the type {labels.values['type']!r}, which is not supported"
                 )
             if labels.values.get("weight", "").startswith(("[", "]", "(")):
                 raise labels.error("has a time interval: time constraints are not supported")
             weight = labels.count("weight", 1)
-        source, target = self._attribute(element, "source"), self._attribute(element, "target")
-        position = self._document.position(element)
-        arc = _Arc(element.get("id"), source, target, _ARC_TYPES[spelling], weight, position)
-        if arc.id:
+        kind = _ARC_TYPES[spelling]
+        if id:
             # WoPeD gives several arcs one id, so only a copy is an error: it would add up.
-            if (key := hash(arc[:4])) in self._arc_hashes:
-                raise arc.error("repeats an earlier arc's id")
+            if (key := hash((id, source, target, kind))) in self._arc_hashes:
+                raise self._document.error(f"arc {id!r} repeats an earlier arc's id", element)
             self._arc_hashes.add(key)
+        arc = _Arc(id, source, target, kind, weight, self._document.position(element))
         if not self._connect(arc, source, target):
             self._waiting_arcs.append(arc)
 
