@@ -38,7 +38,7 @@ def test_a_file_past_the_limit(tmp_path):
     path = tmp_path / "a.spn"
     with path.open("wb") as file:
         file.truncate(files.MAX_TEXT_BYTES + 1)
-    with pytest.raises(InputError, match="larger than the limit of 64 MiB"):
+    with pytest.raises(InputError, match="larger than the limit of 16 MiB"):
         load(path)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from satura.model.errors import InputError, Position
 
 MAX_XML_BYTES = 2 << 30
-MAX_TEXT_BYTES = 64 << 20
+MAX_TEXT_BYTES = 16 << 20
 _CHUNK_BYTES = 32 << 10
 
 
