@@ -46,7 +46,7 @@ def mcc(
     grouping: flags.Grouping = "auto",
     until: flags.Until = "constrained",
 ) -> None:
-    """Answer an examination of the Model Checking Contest, in its protocol."""
+    """Answer an examination of the Model Checking Contest."""
     with open_session(context, json, timeout, max_memory) as session:
         if examination not in EXAMINATIONS:
             known = ", ".join(EXAMINATIONS)

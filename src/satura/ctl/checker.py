@@ -1,8 +1,6 @@
 """Takes a list of properties to their results: first every verdict, then the traces."""
 
 import heapq
-import math
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,24 +10,17 @@ from satura.ctl.local import LocalView
 from satura.ctl.sets import Sets
 from satura.ctl.space import StateSpace
 from satura.ctl.steps import Steps
+from satura.ctl.tracing import Tracer
 from satura.ctl.verdicts import Verdicts
-from satura.ctl.witness import Witnesses, path_claim
+from satura.ctl.witness import path_claim
 from satura.logic.syntax import Maximum, Property
 from satura.model.budget import Budget
-from satura.model.errors import LimitError, OutOfTimeError, OutOfWorkError
-from satura.model.results import Result, reason_for
+from satura.model.results import Result
 from satura.model.system import Model
 from satura.model.trace import Trace
 
 INITIAL_STATE = "initial-state"  # the engine named for a verdict that needed no exploration
-
-# Allowances, in the Meter's units.
-FIRST_ALLOWANCE = 1_000_000
-EASY_TRACE_WORK = 30_000_000  # for each trace
-ALL_TRACES_WORK = 600_000_000  # shared among the traces, in each of the two later passes
-_WORK_PER_SECOND = 200_000_000
-
-_NOT_SHORTEST = "a shorter trace may exist: the search for the shortest was too costly"
+FIRST_ALLOWANCE = 1_000_000  # in the Meter's units
 
 
 class Checker:
@@ -65,7 +56,7 @@ class Checker:
             sets = Sets(explore())
             verdicts = Verdicts(self._graph, self._initial, sets)
             self._take_turns({i: self._decide(i, verdicts, sets) for i in remaining}, sets)
-            self._find_traces(Witnesses(self._graph, sets, verdicts, self._steps), sets)
+            self._find_traces(Tracer(self._graph, sets, verdicts, self._steps))
 
     def _decide_initially(self, index: int) -> bool:
         query = self._properties[index].query
@@ -115,40 +106,10 @@ class Checker:
         shown = node if verdict else self._graph.negation(node)
         return self._traces and path_claim(self._graph, shown, choose) is not None
 
-    def _find_traces(self, witnesses: Witnesses[Any], sets: Sets[Any]) -> None:
-        """Shortest traces where that is easy; then any trace for the rest; then shortest again."""
-
-        def attempt(index: int, allowance: int, *, shortest: bool) -> bool:
-            self._budget.status = f"finding a trace for {self._results[index].name}"
-            sets.space.meter.allow(allowance)
-            try:
-                trace = witnesses.find(self._to_trace[index], shortest=shortest)
-            except OutOfTimeError:
-                raise
-            except (LimitError, MemoryError) as error:
-                short_of_memory = isinstance(error, MemoryError)
-                why = (
-                    "it was too costly" if isinstance(error, OutOfWorkError) else reason_for(error)
-                )
-            else:
-                self._update(index, trace=trace, note=None if shortest else _NOT_SHORTEST)
-                return True
-            if short_of_memory:
-                sets.release_memory()
-            if not shortest:
-                self._update(index, note=f"no trace: {why}")
-            return False
-
-        hard = [i for i in sorted(self._to_trace) if not attempt(i, EASY_TRACE_WORK, shortest=True)]
-        for shortest in (False, True):
-            allowance = max(self._trace_work() // max(len(hard), 1), EASY_TRACE_WORK)
-            for index in hard:
-                attempt(index, allowance, shortest=shortest)
-
-    def _trace_work(self) -> int:
-        """Whoever sets a distant time limit is willing to wait: take up to a tenth of it."""
-        left = self._budget.deadline - time.monotonic()
-        return max(ALL_TRACES_WORK, int(left * _WORK_PER_SECOND / 10) if left < math.inf else 0)
+    def _find_traces(self, tracer: Tracer[Any]) -> None:
+        for node, trace, note in tracer.findings(self._to_trace.values()):
+            for index in [index for index, shown in self._to_trace.items() if shown is node]:
+                self._update(index, trace=trace, note=note)
 
     def _update(self, index: int, **changes: Any) -> None:
         self._results[index] = replace(self._results[index], **changes)

@@ -2,9 +2,15 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from satura.explicit.stepping import Simulator
 from satura.model.system import Model, State
+
+
+class Path(NamedTuple):
+    events: list[int]
+    end: State
 
 
 class Steps:
@@ -12,7 +18,6 @@ class Steps:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.work = 2000 + 30 * len(model.variables)  # of handling one state, in a Meter's units
 
     def enabled(self, state: State) -> list[int]:
         return self._simulator.enabled(state)

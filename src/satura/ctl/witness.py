@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Generic
 
+from satura.ctl.allowance import Allowance
 from satura.ctl.graph import TEMPORAL, Graph, Kind, Node
 from satura.ctl.local import LocalView
-from satura.ctl.paths import Path, Paths
+from satura.ctl.paths import Paths
 from satura.ctl.sets import Sets
 from satura.ctl.space import S
-from satura.ctl.steps import Steps
+from satura.ctl.steps import Path, Steps
 from satura.ctl.verdicts import Verdicts
 from satura.model.system import State
 from satura.model.trace import Trace
@@ -34,12 +35,14 @@ def path_claim(graph: Graph, node: Node, choose: Chooser) -> Node | None:
 
 
 class Witnesses(Generic[S]):
-    def __init__(self, graph: Graph, sets: Sets[S], verdicts: Verdicts[S], steps: Steps) -> None:
+    def __init__(
+        self, graph: Graph, sets: Sets[S], verdicts: Verdicts[S], steps: Steps, allowance: Allowance
+    ) -> None:
         self._graph = graph
         self._sets = sets
         self._verdicts = verdicts
         self._steps = steps
-        self._paths = Paths(sets.space, steps)
+        self._paths = Paths(sets.space, steps, allowance)
 
     def find(self, node: Node, *, shortest: bool) -> Trace:
         """For a formula that was decided to hold. Each operator's path follows the one before."""
@@ -72,7 +75,7 @@ class Witnesses(Generic[S]):
             return Path([], state)
         if shortest:
             return self._paths.shortest(state, sets.of(claim.operands[0]), sets.of(goal))
-        return self._paths.guided(state, sets.of(claim), sets.of(goal))
+        return self._paths.any_path(state, sets.of(claim), sets.of(goal))
 
     def _known_at(self, state: State) -> Callable[[Node], bool | None]:
         initial = state == self._steps.model.initial_state
