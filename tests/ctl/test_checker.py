@@ -140,7 +140,7 @@ def test_a_verdict_stands_when_no_trace_can_be_afforded(table):
     run = table("EF deadlock", traces=True, costs={"successors": 10**18, "until": 10**18})
     (result,) = run.results()
     assert (result.verdict, result.trace) == (True, None)
-    assert result.note == "no trace: it was too costly"
+    assert result.note == "no trace: it was too costly to find"
 
 
 def test_a_trace_needs_only_the_operand_that_gave_the_verdict(table):
@@ -150,7 +150,7 @@ def test_a_trace_needs_only_the_operand_that_gave_the_verdict(table):
 
 
 def test_a_later_pass_finds_the_shortest_trace(table):
-    (result,) = table("EF deadlock", traces=True, costs={"successors": 10**8}).results()
+    (result,) = table("EF deadlock", traces=True, costs={"successors": 10**7}).results()
     assert (len(result.trace.events), result.note) == (3, None)
 
 
