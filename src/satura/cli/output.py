@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 
 import typer
 
@@ -27,4 +28,5 @@ def say_json(document: Document) -> None:
 
 def complain(message: str) -> None:
     if sys.stderr is not None:
-        print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
+        with suppress(OSError):  # there is nowhere left to report it
+            print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)

@@ -11,11 +11,13 @@ from satura.ctl.graph import Graph, Kind, Node
 from satura.ctl.local import LocalView
 from satura.ctl.sets import Sets
 from satura.ctl.space import S
-from satura.logic.syntax import Maximum
+from satura.logic.syntax import Exists, Finally, Forall, Globally, Initial, Maximum, Not
 from satura.model.errors import LimitError, OutOfTimeError, OutOfWorkError
 from satura.model.results import reason_for
 
 T = TypeVar("T")
+
+_FEW = 3  # formulas of the form `AG EF p`
 
 # Yields before each question, so that another property may have a turn. None is "still open".
 Attempt = Generator[None, None, T | None]
@@ -30,6 +32,8 @@ class Verdicts(Generic[S]):
         self._verdicts: dict[Node, bool] = {}
         self._tried: dict[Node, int] = {}  # the largest allowance that was too small
         self._met_memory_limit: set[Hashable] = set()
+        self._lasting: set[Node] = set()  # each `EF p` of which `AG EF p` was asked
+        self._irreversible = graph.add(Not(Forall(Globally(Exists(Finally(Initial()))))))
 
     def known(self, node: Node) -> bool | None:
         """The verdict, if it takes no more work."""
@@ -61,9 +65,7 @@ class Verdicts(Generic[S]):
         if self._graph.is_eventually(node):
             if (cases := self._graph.distributed(node)) is not node:
                 return (yield from self._decide_for(node, cases, allowance))
-            # Every state in the space is reachable, so this needs no fixpoint.
-            goal = node.operands[1]
-            return (yield from self._ask(node, lambda: self._sets.somewhere(goal), allowance))
+            return (yield from self._decide_somewhere(node, allowance))
         if node.kind is Kind.UNTIL:
             reached = yield from self._decide_for(node, node.operands[1], allowance)
             if reached is not False:
@@ -96,6 +98,20 @@ class Verdicts(Generic[S]):
         if all(operand in self.failures for operand in still_open):
             self.failures[node] = self.failures[still_open[0]]
         return None
+
+    def _decide_somewhere(self, node: Node, allowance: int) -> Attempt[bool]:
+        """`EF goal` needs no fixpoint of its own, since every state in the space is reachable."""
+        goal = node.operands[1]
+        possible = self._graph.negation(goal)
+        if self._graph.is_eventually(possible) and node is not self._irreversible:
+            # If the net can always start over, what is possible at first stays possible. Liveness
+            # asks this of every transition, and then one fixpoint serves for all.
+            self._lasting.add(possible)
+            many = len(self._lasting) > _FEW
+            pooled = allowance << len(self._lasting).bit_length()  # about that of all who wait
+            if many and (yield from self.decide(self._irreversible, pooled)) is False:
+                return (yield from self._decide_for(node, goal, allowance))
+        return (yield from self._ask(node, lambda: self._sets.somewhere(goal), allowance))
 
     def _holds_initially(self, node: Node) -> bool:
         space = self._sets.space
