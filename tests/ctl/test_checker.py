@@ -10,6 +10,7 @@ import satura
 from satura.ctl.checker import FIRST_ALLOWANCE, Checker
 from satura.ctl.paths import Paths
 from satura.logic.parser import parse_property
+from satura.logic.standard import global_property
 from satura.logic.syntax import Property
 from satura.model.budget import Budget
 from satura.model.errors import OutOfMemoryError, OutOfTimeError, OutOfWorkError
@@ -82,6 +83,19 @@ def test_a_subformula_is_computed_once(table):
     run = table(HARD, "EX EG waiting[0]", "AG (eating[1] -> AF !waiting[0])")
     assert run.verdicts() == [True, True, False]
     assert run.calls["globally"] == 1
+
+
+def test_liveness_agrees_with_the_oracle_and_shares_a_fixpoint_if_the_net_can_start_over():
+    shared = 0
+    for seed in range(60):
+        model, oracle = random_case(seed)
+        parts = global_property("Liveness", model).query.operands
+        run = Run(oracle, [Property("live", part) for part in parts])
+        assert run.verdicts() == [oracle.holds(part) for part in parts], seed
+        if oracle.holds(parse_property("AG EF initial", model).query):
+            assert run.calls["until"] <= 4
+            shared += len(parts) > 6
+    assert shared
 
 
 def test_a_hard_property_does_not_hold_up_the_easy_ones(table):
