@@ -42,12 +42,13 @@ def shorten(model: Model, prefix: Run, cycle: Run, budget: Budget) -> tuple[Run,
     values = list(model.initial_state)
     _fire_all(model, values, prefix, budget)
     cycle = _without_loops(model, values.copy(), cycle, budget)
-    # The cycle gains what it did only if the variables that it resets start as they did.
-    resets = (f.variable for event in set(cycle) for f in model.factors[event] if f.resets)
-    needs = {variable: (values[variable], values[variable]) for variable in resets}
+    needs: dict[int, _Range] = {}
     for event in reversed(cycle):
         budget.check()
         _require(model, needs, event)
+    # A variable that the cycle resets comes back to its start only from this one value.
+    resets = (f.variable for event in set(cycle) for f in model.factors[event] if f.resets)
+    needs |= {variable: (values[variable], values[variable]) for variable in resets}
     while True:
         shorter = _causes(model, prefix, needs.copy(), budget)
         shorter = _without_loops(model, list(model.initial_state), shorter, budget)
@@ -87,23 +88,32 @@ def _without_loops(model: Model, values: list[int], run: Run, budget: Budget) ->
 
 
 def _causes(model: Model, run: Run, needs: dict[int, _Range], budget: Budget) -> Run:
-    """The events without which the run would not end with every variable in its range."""
+    """The events that lead to the run's first state with every variable in its range."""
     values = list(model.initial_state)
+
+    def is_met(variable: int) -> bool:
+        low, high = needs.get(variable, _ANY)
+        return low <= values[variable] <= high
+
+    unmet = sum(not is_met(variable) for variable in needs)
     overwritten: list[int] = []
-    for event in run:
+    length = 0
+    while unmet and length < len(run):
         budget.check()
-        for variable, _, _, resets, amount in model.factors[event]:
+        for variable, _, _, resets, amount in model.factors[run[length]]:
+            unmet += is_met(variable)
             overwritten.append(values[variable])
             values[variable] = amount if resets else values[variable] + amount
+            unmet -= is_met(variable)
+        length += 1
 
     kept = []
-    for event in reversed(run):
+    for event in reversed(run[:length]):
         budget.check()
         is_needed = False
         for factor in reversed(model.factors[event]):
-            values[factor.variable] = value = overwritten.pop()
-            low, high = needs.get(factor.variable, _ANY)
-            is_needed |= not low <= value <= high
+            values[factor.variable] = overwritten.pop()
+            is_needed |= not is_met(factor.variable)
         if is_needed:
             kept.append(event)
             _require(model, needs, event)

@@ -1,5 +1,6 @@
 """The search for a proof that a net is unbounded, to be run in slices beside an engine."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from satura.explicit.growth import suspect_events
@@ -15,6 +16,7 @@ from satura.model.trace import Pump, UnboundedError
 
 _TURN = 1 << 16  # the work that each of the two searches does before the other goes on
 _SURVEY_BYTES = 2 << 20
+_SECOND_HUNTS = 16
 
 
 class PumpSearch:
@@ -78,5 +80,19 @@ class PumpSearch:
 
     def _prove(self, prefix: Run, cycle: Run) -> Pump | None:
         model, budget = self._model, self._budget
-        short = certify(model, *shorten(model, prefix, cycle, budget), budget)
-        return short or certify(model, prefix, cycle, budget)
+        runs = [(prefix, cycle), *self._hunt_again(cycle)]
+        best = min((shorten(model, *run, budget) for run in runs), key=_length)
+        return certify(model, *best, budget) or certify(model, prefix, cycle, budget)
+
+    def _hunt_again(self, cycle: Run) -> Iterator[tuple[Run, Run]]:
+        """With the culprits known, a brief hunt often finds a more direct way to them."""
+        meter = Meter(self._budget)  # its own, so that no allowance cuts it short
+        culprits = sorted(set(cycle).intersection(self._suspects))
+        hunter = Hunter(make_stepper(self._model, meter), culprits, self._seed + 1)
+        for _ in range(_SECOND_HUNTS):
+            if found := hunter.search(_TURN):
+                yield found
+
+
+def _length(run: tuple[Run, Run]) -> int:
+    return sum(map(len, run))

@@ -16,8 +16,8 @@ from satura.kernel.store cimport StateStore
 from satura.kernel.sweep cimport Sweep
 
 cdef enum:
-    STATE_WORK = 3
-    EDGE_WORK = 1
+    STATE_WORK = 5
+    EDGE_WORK = 2
 
 
 cdef struct Edges:  # the neighbours of state s are ends[first[s]:first[s + 1]]

@@ -59,7 +59,7 @@ cdef class RowSum:
                 self.part_count += 1
             i = self.part_count - 1
             self.parts[i] = Part(column // 32, self.parts[i].mask | 1U << column % 32)
-        self.work = 1 + self.part_count + len(weights) // 16
+        self.work = 2 + self.part_count + len(weights) // 16
 
     def __dealloc__(self):
         free(self.weights)

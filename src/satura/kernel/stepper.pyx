@@ -122,7 +122,7 @@ cdef class Stepper:
             cross(self, self.thresholds[at].event, not self.thresholds[at].is_floor)
         self.next_threshold[variable] = at
         self.values[variable] = value
-        self.effort += 2 + (at - start if at > start else start - at)
+        self.effort += 3 + (at - start if at > start else start - at)
 
     cdef void step(self, uint32_t event) noexcept nogil:
         """Fire an enabled event that does not overflow."""

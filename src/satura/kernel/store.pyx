@@ -19,7 +19,7 @@ from satura.model.errors import OutOfMemoryError
 
 cdef enum:
     FIRST_SLOTS = 64
-    LOOKUP_WORK = 6
+    LOOKUP_WORK = 10
 
 
 @cython.final

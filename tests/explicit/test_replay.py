@@ -1,0 +1,85 @@
+import random
+
+import pytest
+
+import oracle
+from nets_by_arcs import net
+from satura.explicit.replay import replay
+from satura.formats.net import NetBuilder
+from satura.model.budget import Budget
+from satura.model.errors import OutOfTimeError, TokenOverflowError
+from satura.model.trace import Trace
+
+SWITCH = net({"off": 1}, {"up": "off -> on", "down": "on -> off", "look": "?on ->"})
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_traces_are_judged_as_the_oracle_does(seed):
+    rng = random.Random(seed)
+    model, graph = oracle.random_case(seed)
+    states, events = [graph.initial], []
+    while len(events) < 12 and graph.steps[states[-1]]:
+        event, state = rng.choice(sorted(graph.steps[states[-1]].items()))
+        events.append(model.events[event].id)
+        states.append(state)
+
+    result = replay(model, Trace(tuple(events)), Budget())
+    assert (result.valid, result.failed_step, result.reason) == (True, None, None)
+    assert [step.event.id for step in result.steps] == events
+    for step, before, after in zip(result.steps, states, states[1:], strict=False):
+        changes = zip(model.variables, before, after, strict=True)
+        assert list(step.changes) == [change for change in changes if change[1] != change[2]]
+
+    for start in range(len(events)):
+        looped = replay(model, Trace(tuple(events), start), Budget())
+        assert looped.valid == (states[start] == states[-1])
+    for index, event in enumerate(model.events):
+        longer = replay(model, Trace((*events, event.id)), Budget())
+        assert longer.failed_step == (None if index in graph.steps[states[-1]] else len(events))
+
+
+@pytest.mark.parametrize(
+    ("trace", "failed_step", "reason"),
+    [
+        (
+            Trace(("up", "up", "down")),
+            1,
+            "'up' cannot fire: 'off' holds 0 tokens and must hold at least 1",
+        ),
+        (Trace(("up", "jump")), 1, "the model has no transition with the id 'jump'"),
+        (
+            Trace(("up", "look", "down"), 1),
+            3,
+            "the loop does not close: 'off' goes from 0 to 1; 'on' goes from 1 to 0",
+        ),
+        (Trace(("up",), 1), 1, "the loop has no steps: it starts at index 1 in a trace of 1"),
+        (Trace(("up",), -1), 1, "the loop has no steps: it starts at index -1 in a trace of 1"),
+    ],
+)
+def test_a_fault_is_explained(trace, failed_step, reason):
+    result = replay(SWITCH, trace, Budget())
+    assert (result.valid, result.failed_step, result.reason) == (False, failed_step, reason)
+
+
+def test_reasons_use_names_and_add_ids_where_names_repeat():
+    builder = NetBuilder()
+    builder.add_place("p1", name="queue")
+    full = builder.add_place("p2", 1, name="queue")
+    builder.add_arc("inhibitor", full, builder.add_transition("t1", name="send"))
+    model = builder.build()
+    assert replay(model, Trace(("t1",)), Budget()).reason == (
+        "'send' cannot fire: 'queue' (id 'p2') holds 1 token and must hold at most 0"
+    )
+    assert replay(model, Trace(("send",)), Budget()).reason.endswith("that is the name of 't1'")
+
+
+def test_a_long_list_of_faults_is_cut_short():
+    model = net({}, {"t": " ".join(f"p{i}" for i in range(100)) + " ->"})
+    assert replay(model, Trace(("t",)), Budget()).reason.endswith("at least 1; and 95 more")
+
+
+def test_limits_are_not_mistaken_for_faults():
+    with pytest.raises(TokenOverflowError):
+        replay(net({}, {"t": f"-> {2**62}*a"}), Trace(("t", "t")), Budget())
+    with pytest.raises(OutOfTimeError):
+        replay(SWITCH, Trace(("up",)), Budget(timeout=0))
