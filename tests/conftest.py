@@ -1,11 +1,9 @@
 import json
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-
-ROOT = Path(__file__).resolve().parent.parent
+from reading import ROOT
 
 
 class Outcome(NamedTuple):

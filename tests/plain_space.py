@@ -1,6 +1,7 @@
 """A StateSpace on Python sets, for testing what lies above the engines."""
 
 from oracle import total
+
 from satura.ctl.space import StateSpace
 from satura.kernel.meter import Meter
 

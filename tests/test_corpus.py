@@ -3,14 +3,11 @@
 import csv
 import json
 import tarfile
-from pathlib import Path
 
 import pytest
+from reading import corpus
 
 from satura.cli.mcc import EXAMINATIONS
-
-CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
-pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="no corpus in ../shared/corpus")
 
 INSTANCES = [
     "CircularTrains-PT-012",
@@ -21,18 +18,18 @@ INSTANCES = [
 
 
 def test_traps(cli):
-    with (CORPUS / "traps" / "expected.csv").open(newline="") as table:
+    with (corpus("traps") / "expected.csv").open(newline="") as table:
         rows = [row for row in csv.DictReader(table) if row["file"].endswith(".pnml")]
     assert rows
     for row in rows:
-        counted = cli("count", CORPUS / "traps" / row["file"], "--full", "--json").json
+        counted = cli("count", corpus("traps") / row["file"], "--full", "--json").json
         expected = row["states"], row["deadlock"] == "true"
         assert (counted["states"], counted["deadlock"]) == expected, row["file"]
 
 
 @pytest.mark.parametrize("instance", INSTANCES)
 def test_contest_examinations(cli, tmp_path, instance):
-    with tarfile.open(CORPUS / "mcc" / f"{instance}.tar.xz") as archive:
+    with tarfile.open(corpus("mcc") / f"{instance}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     expected = json.loads((tmp_path / instance / "expected.json").read_text())
     for examination in EXAMINATIONS:

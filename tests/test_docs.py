@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from reading import ROOT
 
 import satura
 from satura.cli.app import app
@@ -20,7 +21,6 @@ from satura.formats.files import MAX_TEXT_BYTES, MAX_XML_BYTES
 from satura.logic.build import MAX_NESTING
 from satura.logic.scope import MAX_EXPANSION
 
-ROOT = Path(__file__).resolve().parent.parent
 PAGES = ["README.md", "docs/tutorial.md", "docs/commands.md", "docs/python.md"]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LENIENCY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
