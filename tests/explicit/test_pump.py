@@ -1,10 +1,10 @@
 import random
 from itertools import product
 
-import pytest
-
 import oracle
+import pytest
 from nets_by_arcs import net, philosophers
+
 from satura.explicit.growth import suspect_events
 from satura.explicit.proof import certify, shorten
 from satura.explicit.pump import PumpSearch

@@ -1,9 +1,9 @@
 import random
 
-import pytest
-
 import oracle
+import pytest
 from nets_by_arcs import net
+
 from satura.explicit.replay import replay
 from satura.formats.net import NetBuilder
 from satura.model.budget import Budget

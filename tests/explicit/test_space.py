@@ -1,10 +1,10 @@
 import math
 import random
 
-import pytest
-
 import oracle
+import pytest
 from nets_by_arcs import net, philosophers
+
 from satura.explicit.space import ExplicitExploration
 from satura.logic import syntax as f
 from satura.model.budget import Budget, resident_memory

@@ -1,9 +1,9 @@
 import random
 
-import pytest
-
 import oracle
+import pytest
 from nets_by_arcs import net, philosophers
+
 from satura.explicit.stepping import Simulator, make_stepper
 from satura.kernel.meter import Meter
 from satura.kernel.stepper import Stepper

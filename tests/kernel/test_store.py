@@ -1,9 +1,9 @@
 import random
 
 import pytest
-
 from nets_by_arcs import net, philosophers
 from oracle import Oracle, total
+
 from satura.explicit.stepping import make_stepper
 from satura.kernel.meter import Meter
 from satura.kernel.rowsum import RowSum

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from satura.explicit.stepping import make_stepper
@@ -48,6 +49,12 @@ def replay(model: Model, trace: Trace, budget: Budget) -> Replay:
     stepper = make_stepper(model, Meter(budget))
     indexes = {event.id: index for index, event in enumerate(model.events)}
     steps: list[Step] = []
+
+    @cache  # a long trace repeats few distinct steps
+    def step(event: int, *changes: tuple[int, int, int]) -> Step:
+        named = (Change(model.variables[variable], old, new) for variable, old, new in changes)
+        return Step(model.events[event], tuple(named))
+
     for event_id in trace.events:
         budget.check()
         event = indexes.get(event_id)
@@ -55,8 +62,7 @@ def replay(model: Model, trace: Trace, budget: Budget) -> Replay:
             return Replay(tuple(steps), _why_unknown(model, event_id))
         if not stepper.is_enabled(event):
             return Replay(tuple(steps), _why_disabled(model, stepper, event))
-        changes = [Change(model.variables[v], old, new) for v, old, new in stepper.fire(event)]
-        steps.append(Step(model.events[event], tuple(changes)))
+        steps.append(step(event, *stepper.fire(event)))
     if trace.loop_start is None:
         return Replay(tuple(steps))
     return Replay(tuple(steps), _why_no_loop(model, steps, trace.loop_start, budget))
@@ -83,17 +89,19 @@ def _why_disabled(model: Model, stepper: Stepper, event: int) -> str:
 def _why_no_loop(model: Model, steps: Sequence[Step], start: int, budget: Budget) -> str | None:
     if not 0 <= start < len(steps):
         return f"the loop has no steps: it starts at index {start} in a trace of {len(steps)}"
-    overall: dict[str, Change] = {}
+    first: dict[str, Change] = {}
+    last: dict[str, int] = {}
     for step in steps[start:]:
         budget.check()
         for change in step.changes:
-            first = overall.get(change.variable.id, change)
-            overall[change.variable.id] = Change(change.variable, first.before, change.after)
+            first.setdefault(change.variable.id, change)
+            last[change.variable.id] = change.after
 
     def describe(change: Change) -> str:
         return f"{_place(model, change.variable)} goes from {change.before} to {change.after}"
 
-    faults = [change for change in overall.values() if change.before != change.after]
+    overall = (change._replace(after=last[id]) for id, change in first.items())
+    faults = [change for change in overall if change.before != change.after]
     return f"the loop does not close: {_listed(faults, describe)}" if faults else None
 
 

@@ -63,7 +63,7 @@ cdef class Planner:
         while head < tail:
             event = self.queue[head]
             head += 1
-            if self.stepper.blockers[event]:
+            if self.stepper.status[event].blockers:
                 tail = enqueue_movers(self, unmet_need(self, event), event, tail)
                 continue
             found = event
@@ -84,7 +84,7 @@ cdef class Planner:
     cdef bint prepare(self) noexcept nogil:
         """True if the top event is enabled. Otherwise plan for it, or give it up."""
         cdef uint32_t event = self.agenda[self.depth - 1]
-        if not self.stepper.blockers[event]:
+        if not self.stepper.status[event].blockers:
             return True
         if not self.plan(unmet_need(self, event)):
             self.depth -= 1

@@ -48,7 +48,7 @@ cdef class RowSum:
             self.base += coefficient * store.stepper.initial[variable]
             for column, change in column_changes(store, variable):
                 weights[column] = weights.get(column, 0) + coefficient * change
-        self.fits = sum(map(abs, weights.values())) < INT64_MAX
+        self.fits = sum([abs(weight) for weight in weights.values()]) < INT64_MAX
         if not self.fits:
             return
         self.weights = <int64_t*>store.meter.resize(NULL, store.column_count, sizeof(int64_t))

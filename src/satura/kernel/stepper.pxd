@@ -23,6 +23,17 @@ cdef struct Threshold:  # one side of a Test, seen from its variable
     bint is_floor       # whether the event needs the variable above it, or else below
 
 
+# What a step reads together lies together: on a large net, its cost is that of its cache misses.
+cdef struct Cursor:  # into the thresholds of one variable, which are sorted
+    uint32_t first
+    uint32_t above   # the first that lies above the current value
+
+
+cdef struct Status:    # of one event
+    uint32_t blockers  # its thresholds that are on their wrong side
+    uint32_t rank      # its index in `enabled`, while it has no blocker
+
+
 @cython.final
 cdef class Stepper:
     cdef Meter meter
@@ -31,19 +42,17 @@ cdef class Stepper:
 
     # The model. The tests of event e are tests[first_test[e]:first_test[e + 1]], and so on.
     cdef int64_t* initial
-    cdef size_t* first_test
+    cdef uint32_t* first_test
     cdef Test* tests
-    cdef size_t* first_write
+    cdef uint32_t* first_write
     cdef Write* writes
-    cdef size_t* first_threshold  # by variable; each variable's thresholds are sorted
     cdef Threshold* thresholds
 
     # The current state. Others may read it; only `assign` changes it.
     cdef int64_t* values
-    cdef size_t* next_threshold   # by variable: its first threshold above its value
-    cdef uint32_t* blockers       # by event: the thresholds that are on their wrong side
+    cdef Cursor* cursors          # by variable, and one more to end the last one's thresholds
+    cdef Status* status
     cdef uint32_t* enabled        # the events with no blocker, in no particular order
-    cdef uint32_t* rank           # by enabled event: its index in `enabled`
     cdef uint32_t enabled_count
     cdef int64_t effort           # work that `settle` has not yet spent on the Meter
 

@@ -4,12 +4,12 @@ Each guard is cut into thresholds on single variables. A change of value visits 
 thresholds that it crosses, so the cost of a step does not depend on the size of the model.
 """
 
-from libc.stdint cimport INT64_MAX
+from libc.stdint cimport INT32_MAX, INT64_MAX
 from libc.stdlib cimport free, qsort
 
 cimport cython
 
-from satura.model.errors import TokenOverflowError
+from satura.model.errors import OutOfMemoryError, TokenOverflowError
 
 cdef enum:
     EVENTS_PER_CHECK = 4096
@@ -41,21 +41,21 @@ cdef class Stepper:
         free(self.tests)
         free(self.first_write)
         free(self.writes)
-        free(self.first_threshold)
         free(self.thresholds)
         free(self.values)
-        free(self.next_threshold)
-        free(self.blockers)
+        free(self.cursors)
+        free(self.status)
         free(self.enabled)
-        free(self.rank)
 
     cdef int read_factors(self, factors) except -1:
-        cdef size_t total = sum(map(len, factors)), test_count = 0, write_count = 0, event
-        cdef uint32_t variable
+        cdef size_t total = sum(map(len, factors)), event
+        cdef uint32_t test_count = 0, write_count = 0, variable
         cdef int64_t low, high, amount
         cdef bint resets
-        self.first_test = <size_t*>self.meter.zeroed(self.event_count + 1, sizeof(size_t))
-        self.first_write = <size_t*>self.meter.zeroed(self.event_count + 1, sizeof(size_t))
+        if total > INT32_MAX:
+            raise OutOfMemoryError("the stepper takes at most 2^31 - 1 arcs")
+        self.first_test = <uint32_t*>self.meter.zeroed(self.event_count + 1, sizeof(uint32_t))
+        self.first_write = <uint32_t*>self.meter.zeroed(self.event_count + 1, sizeof(uint32_t))
         self.tests = <Test*>self.meter.resize(NULL, total, sizeof(Test))
         self.writes = <Write*>self.meter.resize(NULL, total, sizeof(Write))
         for event in range(self.event_count):
@@ -76,51 +76,51 @@ cdef class Stepper:
 
     cdef int index_thresholds(self) except -1:
         """Sort the thresholds by variable and value, with every variable below all of its own."""
-        cdef size_t size = self.variable_count + 1, i
+        cdef size_t total = 0, size, i
         cdef uint32_t variable, event
         cdef Test* test
-        self.blockers = <uint32_t*>self.meter.zeroed(self.event_count, sizeof(uint32_t))
+        cdef Cursor* cursor
+        self.status = <Status*>self.meter.zeroed(self.event_count, sizeof(Status))
         self.enabled = <uint32_t*>self.meter.zeroed(self.event_count, sizeof(uint32_t))
-        self.rank = <uint32_t*>self.meter.zeroed(self.event_count, sizeof(uint32_t))
-        self.first_threshold = <size_t*>self.meter.zeroed(size, sizeof(size_t))
-        self.next_threshold = <size_t*>self.meter.zeroed(size, sizeof(size_t))
-        cdef size_t* first = self.first_threshold
-        cdef size_t* cursor = self.next_threshold
+        self.cursors = <Cursor*>self.meter.zeroed(self.variable_count + 1, sizeof(Cursor))
 
         for i in range(self.first_test[self.event_count]):
             test = &self.tests[i]
-            cursor[test.variable] += (test.low > -INT64_MAX) + (test.high < INT64_MAX)
+            self.cursors[test.variable].above += (test.low > -INT64_MAX) + (test.high < INT64_MAX)
         for variable in range(self.variable_count):
-            cursor[variable] += first[variable]
-            first[variable + 1] = cursor[variable]
-        self.thresholds = <Threshold*>self.meter.resize(NULL, first[size - 1], sizeof(Threshold))
+            total += self.cursors[variable].above
+            self.cursors[variable].above = self.cursors[variable + 1].first = <uint32_t>total
+        self.thresholds = <Threshold*>self.meter.resize(NULL, total, sizeof(Threshold))
 
         for event in range(self.event_count):
             for i in range(self.first_test[event], self.first_test[event + 1]):
                 test = &self.tests[i]
+                cursor = &self.cursors[test.variable]
                 if test.low > -INT64_MAX:
-                    cursor[test.variable] -= 1
-                    self.thresholds[cursor[test.variable]] = Threshold(test.low, event, True)
-                    self.blockers[event] += 1
+                    cursor.above -= 1
+                    self.thresholds[cursor.above] = Threshold(test.low, event, True)
+                    self.status[event].blockers += 1
                 if test.high < INT64_MAX:
-                    cursor[test.variable] -= 1
-                    self.thresholds[cursor[test.variable]] = Threshold(test.high + 1, event, False)
-            if self.blockers[event] == 0:
+                    cursor.above -= 1
+                    self.thresholds[cursor.above] = Threshold(test.high + 1, event, False)
+            if self.status[event].blockers == 0:
                 enable(self, event)
         for variable in range(self.variable_count):
-            size = first[variable + 1] - first[variable]
-            qsort(self.thresholds + first[variable], size, sizeof(Threshold), compare_thresholds)
+            cursor = &self.cursors[variable]
+            size = cursor[1].first - cursor.first
+            qsort(self.thresholds + cursor.first, size, sizeof(Threshold), compare_thresholds)
         return 0
 
     cdef void assign(self, uint32_t variable, int64_t value) noexcept nogil:
-        cdef size_t start = self.next_threshold[variable], at = start
-        while at < self.first_threshold[variable + 1] and self.thresholds[at].value <= value:
+        cdef Cursor* cursor = &self.cursors[variable]
+        cdef size_t start = cursor.above, at = start
+        while at < cursor[1].first and self.thresholds[at].value <= value:
             cross(self, self.thresholds[at].event, self.thresholds[at].is_floor)
             at += 1
-        while at > self.first_threshold[variable] and self.thresholds[at - 1].value > value:
+        while at > cursor.first and self.thresholds[at - 1].value > value:
             at -= 1
             cross(self, self.thresholds[at].event, not self.thresholds[at].is_floor)
-        self.next_threshold[variable] = at
+        cursor.above = <uint32_t>at
         self.values[variable] = value
         self.effort += 3 + (at - start if at > start else start - at)
 
@@ -175,7 +175,7 @@ cdef class Stepper:
     def is_enabled(self, uint32_t event):
         if event >= self.event_count:
             raise IndexError(f"there is no event {event}")
-        return self.blockers[event] == 0
+        return self.status[event].blockers == 0
 
     def fire(self, uint32_t event):
         """Fire an enabled event. Returns (variable, before, after) for each value it changed."""
@@ -197,20 +197,20 @@ cdef class Stepper:
 cdef inline void cross(Stepper stepper, uint32_t event, bint unblocks) noexcept nogil:
     cdef uint32_t last
     if unblocks:
-        stepper.blockers[event] -= 1
-        if stepper.blockers[event] == 0:
+        stepper.status[event].blockers -= 1
+        if stepper.status[event].blockers == 0:
             enable(stepper, event)
     else:
-        if stepper.blockers[event] == 0:
+        if stepper.status[event].blockers == 0:
             stepper.enabled_count -= 1
             last = stepper.enabled[stepper.enabled_count]
-            stepper.enabled[stepper.rank[event]] = last
-            stepper.rank[last] = stepper.rank[event]
-        stepper.blockers[event] += 1
+            stepper.enabled[stepper.status[event].rank] = last
+            stepper.status[last].rank = stepper.status[event].rank
+        stepper.status[event].blockers += 1
 
 
 cdef inline void enable(Stepper stepper, uint32_t event) noexcept nogil:
-    stepper.rank[event] = stepper.enabled_count
+    stepper.status[event].rank = stepper.enabled_count
     stepper.enabled[stepper.enabled_count] = event
     stepper.enabled_count += 1
 
