@@ -1,7 +1,7 @@
-from typing import final
+from typing import Self, final
 
 from satura.kernel.stepper import Stepper
 
 @final
 class Ledger:
-    def __init__(self, stepper: Stepper) -> None: ...
+    def __new__(cls, stepper: Stepper) -> Self: ...

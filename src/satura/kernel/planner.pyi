@@ -1,7 +1,7 @@
-from typing import final
+from typing import Self, final
 
 from satura.kernel.stepper import Stepper
 
 @final
 class Planner:
-    def __init__(self, stepper: Stepper, seed: int) -> None: ...
+    def __new__(cls, stepper: Stepper, seed: int) -> Self: ...

@@ -1,11 +1,11 @@
 from collections.abc import Iterable
-from typing import final
+from typing import Self, final
 
 from satura.kernel.stepper import Stepper
 
 @final
 class Survey:
-    def __init__(self, stepper: Stepper, suspects: Iterable[int]) -> None: ...
+    def __new__(cls, stepper: Stepper, suspects: Iterable[int]) -> Self: ...
     @property
     def is_complete(self) -> bool: ...
     @property
