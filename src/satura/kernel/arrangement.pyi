@@ -9,7 +9,7 @@ class Arrangement:
         self,
         meter: Meter,
         order: Sequence[int],
-        edges: Sequence[Sequence[int]],
+        edges: Sequence[tuple[int, Sequence[int]]],
         weights: Sequence[float],
     ) -> None: ...
     def order(self) -> list[int]: ...

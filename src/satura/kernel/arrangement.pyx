@@ -40,25 +40,34 @@ cdef class Arrangement:
     cdef int[::1] first_pin, pins        # the vertices of each edge
     cdef int[::1] first_edge, edges      # the edges of each vertex
     cdef double[::1] weights             # by edge
+    cdef int[::1] anchors                # by edge
+    cdef int[::1] first, last            # the vertices at the ends of each edge
     cdef int[::1] line, position         # inverse permutations
     cdef double[::1] cuts                # the weight of the edges across the gap before a position
     cdef double[::1] shifts, costs       # scratch of `move`, by position
     cdef uint64_t random_state
 
     def __init__(self, Meter meter not None, order, edges, weights):
-        """`order` is a permutation of the vertices, and each edge a list of two or more."""
+        """`order` is a permutation of the vertices. An edge is an anchor and two or more pins.
+
+        It runs from its first pin to its last, or from its anchor, if that is a pin and not -1.
+        """
         if sorted(order) != list(range(len(order))) or len(weights) != len(edges):
             raise ValueError("the order must be a permutation, and each edge needs a weight")
         self.meter, self.vertex_count, self.edge_count = meter, len(order), len(edges)
         incident = [[] for _ in order]
-        for number, edge in enumerate(edges):
-            if len(set(edge)) != len(edge) or len(edge) < 2:
-                raise ValueError("an edge needs two or more different vertices")
-            for vertex in edge:
-                incident[<size_t>vertex].append(number)
-        self.first_pin, self.pins = rows(edges)
+        for number, (anchor, pins) in enumerate(edges):
+            if not 2 <= len(set(pins)) == len(pins) or anchor not in (-1, *pins):
+                raise ValueError("an edge needs two or more different pins, its anchor among them")
+            if min(pins) < 0 or max(pins) >= len(order):
+                raise IndexError("no such vertex")
+            for vertex in pins:
+                incident[vertex].append(number)
+        self.anchors = array("i", [anchor for anchor, _ in edges])
+        self.first_pin, self.pins = rows([pins for _, pins in edges])
         self.first_edge, self.edges = rows(incident)
         self.weights = array("d", weights)
+        self.first, self.last = [array("i", [0]) * len(edges) for _ in range(2)]
         self.line, self.position = array("i", order), array("i", order)
         self.cuts, self.shifts, self.costs = [array("d", [0]) * (len(order) + 2) for _ in range(3)]
         self.index_line()
@@ -97,16 +106,16 @@ cdef class Arrangement:
         temperature falls from `heat`, in units of one edge's growth by one, to zero.
         """
         cdef int sweep, vertex
-        cdef double temperature, unit
+        cdef double temperature, unit = 1
         if power not in (1, 2) or reach < 1:
             raise ValueError("the power is 1 or 2, and the reach positive")
         self.random_state = seed
         with nogil:
             for sweep in range(sweeps):
-                unit = 2 * self.find_cuts(1) / max(self.vertex_count, 1) if power == 2 else 1
+                if sweep % 8 == 0:
+                    unit = 2 * self.find_cuts(1) / max(self.vertex_count, 1)
+                    unit = unit if power == 2 else 1
                 temperature = heat * unit * (max(sweeps - 2 - sweep, 0) / <double>sweeps) ** 2
-                if sweep == 0:
-                    self.find_cuts(1)
                 for vertex in range(self.vertex_count):
                     self.move(vertex, reach, power, temperature)
         return self.find_cuts(power)
@@ -136,25 +145,33 @@ cdef class Arrangement:
         self.index_line()
 
     cdef double find_cuts(self, int power) noexcept nogil:
-        cdef int edge, i, first, last
+        cdef int edge, i
         cdef double total = 0
         self.cuts[:] = 0
         for edge in range(self.edge_count):
-            first, last = self.vertex_count, 0
-            for i in range(self.first_pin[edge], self.first_pin[edge + 1]):
-                first = min(first, self.position[self.pins[i]])
-                last = max(last, self.position[self.pins[i]])
-            self.cuts[first + 1] += self.weights[edge]
-            self.cuts[last + 1] -= self.weights[edge]
+            self.find_ends(edge, -1)
+            self.cuts[self.position[self.first[edge]] + 1] += self.weights[edge]
+            self.cuts[self.position[self.last[edge]] + 1] -= self.weights[edge]
         for i in range(1, self.vertex_count + 1):
             self.cuts[i] += self.cuts[i - 1]
             total += raised(self.cuts[i], power)
         return total
 
+    cdef void find_ends(self, int edge, int without) noexcept nogil:
+        cdef int i, at, first = self.vertex_count, last = 0
+        for i in range(self.first_pin[edge], self.first_pin[edge + 1]):
+            if self.pins[i] != without:
+                at = self.position[self.pins[i]]
+                first, last = min(first, at), max(last, at)
+        self.first[edge], self.last[edge] = self.line[first], self.line[last]
+        if self.anchors[edge] >= 0:
+            self.first[edge] = self.anchors[edge]
+        self.meter.work += (self.first_pin[edge + 1] - self.first_pin[edge]) // 4
+
     cdef int move(self, int vertex, int reach, int power, double temperature) except -1 nogil:
         cdef int here = self.position[vertex]
         cdef int low = max(here - reach, 0), high = min(here + reach, self.vertex_count - 1)
-        cdef int i, there
+        cdef int i, edge, there
         self.find_shifts(vertex, low, high)
         # Passing a neighbour changes just the cut between the two.
         self.costs[here] = 0
@@ -177,25 +194,34 @@ cdef class Arrangement:
             self.line[i + 1] = self.line[i]
             self.position[self.line[i]] = i + 1
         self.line[there], self.position[vertex] = vertex, there
+        for i in range(self.first_edge[vertex], self.first_edge[vertex + 1]):
+            edge = self.edges[i]
+            if there < self.position[self.first[edge]] and self.anchors[edge] < 0:
+                self.first[edge] = vertex
+            elif there > self.position[self.last[edge]]:
+                self.last[edge] = vertex
         return spend(self.meter, 10 + high - low)
 
     cdef void find_shifts(self, int vertex, int low, int high) noexcept nogil:
-        """For each gap between the others: its cut with `vertex` after it, less that before it."""
+        """For each gap between the others: its cut with `vertex` after it, less that before it.
+
+        Leaves `vertex` out of the ends of its edges.
+        """
         cdef int here = self.position[vertex]
-        cdef int i, j, edge, other, first, last
+        cdef int i, edge, first, last
         self.shifts[low:high + 2] = 0
         for i in range(self.first_edge[vertex], self.first_edge[vertex + 1]):
             edge = self.edges[i]
-            first, last = self.vertex_count, 0
-            for j in range(self.first_pin[edge], self.first_pin[edge + 1]):
-                other = self.position[self.pins[j]]
-                if other != here:
-                    other -= other > here
-                    first, last = min(first, other), max(last, other)
-            self.shifts[low] -= self.weights[edge]
-            self.shifts[min(max(first + 1, low), high + 1)] += self.weights[edge]
+            if vertex == self.first[edge] or vertex == self.last[edge]:
+                self.find_ends(edge, vertex)
+            first, last = self.position[self.first[edge]], self.position[self.last[edge]]
+            first, last = first - (first > here), last - (last > here)
+            if self.anchors[edge] < 0 or self.anchors[edge] == vertex:
+                self.shifts[low] -= self.weights[edge]
+            if self.anchors[edge] < 0:
+                self.shifts[min(max(first + 1, low), high + 1)] += self.weights[edge]
             self.shifts[min(max(last + 1, low), high + 1)] += self.weights[edge]
-            self.meter.work += 1 + (self.first_pin[edge + 1] - self.first_pin[edge]) // 2
+            self.meter.work += 2
         for i in range(low + 1, high + 1):
             self.shifts[i] += self.shifts[i - 1]
 

@@ -26,8 +26,8 @@ cdef struct Cache:  # all zero when new
 cdef inline Entry* bucket_of(
     Cache* cache, uint32_t node, uint32_t other, uint32_t operation
 ) noexcept nogil:
-    cdef uint64_t digest = mix(mix(0, <uint64_t>other << 32 | node), operation)
-    return cache.entries + ((digest >> 32) * cache.buckets >> 32) * WAYS
+    cdef uint64_t digest = mix(mix(0, <uint64_t>other << 32 | node >> 6), operation)
+    return cache.entries + (((digest >> 32) + (node >> 3)) & (cache.buckets - 1)) * WAYS
 
 
 cdef inline Entry* recall(

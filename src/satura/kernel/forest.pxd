@@ -117,6 +117,10 @@ cdef inline uint32_t digest_of(uint32_t level, Edge* first, size_t size) noexcep
     return (digest ^ digest >> 32) * 0xD6E8FEB86659FD93ULL >> 32
 
 
+cdef inline int compare_locals(const void* a, const void* b) noexcept nogil:
+    return <int>(<uint32_t*>a)[0] - <int>(<uint32_t*>b)[0]
+
+
 # None of these collects garbage, so their operands need no protection.
 cdef node_t unite(Forest forest, node_t a, node_t b) except FAILED nogil
 cdef node_t intersect(Forest forest, node_t a, node_t b) except FAILED nogil

@@ -1,5 +1,6 @@
 """Counting the states of a diagram, and reading its shape."""
 
+from libc.math cimport log2
 from libc.stdint cimport uint32_t
 from libc.stdlib cimport calloc, free
 
@@ -132,6 +133,25 @@ cdef class Layers:
         for level in range(1, self.forest.height + 1):
             counts = self.add_up(level, counts)
         return counts[0]
+
+    def magnitude(self):
+        """About the base-2 logarithm of the count, at a small part of its cost."""
+        cdef double* counts = <double*>self.forest.meter.zeroed(self.node_count, sizeof(double))
+        cdef double largest = 1, total, bits = 0, scale
+        cdef size_t level, number, i
+        counts[self.node_count - 1] = 1
+        with nogil:
+            for level in range(1, self.forest.height + 1):
+                scale, largest = 1 / largest, 0
+                for number in range(self.level_end[level + 1], self.level_end[level]):
+                    total = 0
+                    for i in range(self.first_edge[number], self.first_edge[number + 1]):
+                        total += counts[self.edges[i].child]
+                    counts[number] = total * scale
+                    largest = max(largest, counts[number])
+                bits += log2(largest)
+        free(counts)
+        return bits
 
     def largest_values(self, size_t level):
         """For each variable of the level, its greatest value in the set."""

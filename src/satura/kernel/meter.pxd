@@ -8,6 +8,7 @@ cdef class Meter:
     cdef readonly object budget   # the run's satura.model.budget.Budget
     cdef readonly int64_t work    # units spent; one is a few nanoseconds, such as an edge visited
     cdef readonly int64_t limit   # the value of `work` at which OutOfWorkError is raised
+    cdef public object on_limit   # if set, called instead: it may wait, then allow more, or raise
     cdef int64_t next_poll        # the value of `work` at which the budget is asked again
 
     cdef int poll(self) except -1 nogil

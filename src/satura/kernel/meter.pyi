@@ -1,9 +1,11 @@
+from collections.abc import Callable
 from typing import final
 
 from satura.model.budget import Budget
 
 @final
 class Meter:
+    on_limit: Callable[[], None] | None
     @property
     def budget(self) -> Budget: ...
     @property

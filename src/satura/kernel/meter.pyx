@@ -7,7 +7,21 @@ cimport cython
 
 from satura.model.errors import OutOfMemoryError, OutOfWorkError
 
+cdef extern from *:
+    """
+    #ifdef __linux__
+    #include <sys/mman.h>
+    #define prefer_huge_pages(block, size) \
+        madvise((void*)((size_t)(block) & ~(size_t)4095), (size) + 4095, MADV_HUGEPAGE)
+    #else
+    #define prefer_huge_pages(block, size)
+    #endif
+    """
+    # Hash tables are read at random, so with small pages most reads also miss the TLB.
+    void prefer_huge_pages(void* block, size_t size) nogil
+
 cdef enum:
+    HUGE_BLOCK = 1 << 22
     POLL_INTERVAL = 1 << 19  # a few milliseconds: each poll takes the GIL
     LARGE_BLOCK = 1 << 24    # smaller blocks are left to the next poll
 
@@ -30,7 +44,9 @@ cdef class Meter:
     cdef int poll(self) except -1 nogil:
         with gil:
             self.budget.check()
-            if self.work >= self.limit:
+            if self.work >= self.limit and self.on_limit is not None:
+                self.on_limit()
+            elif self.work >= self.limit:
                 raise OutOfWorkError("the work limit was reached")
         self.next_poll = min(self.work + POLL_INTERVAL, self.limit)
         return 0
@@ -44,18 +60,20 @@ cdef class Meter:
     cdef void* resize(self, void* block, size_t count, size_t size) except NULL nogil:
         """Like realloc. New pages count as used only once written, which the polls notice."""
         if count > SIZE_MAX // size:
-            return checked(NULL)
-        return checked(realloc(block, max(count * size, <size_t>1)))
+            return checked(NULL, 0)
+        return checked(realloc(block, max(count * size, <size_t>1)), count * size)
 
     cdef void* zeroed(self, size_t count, size_t size) except NULL nogil:
         """Like calloc, for hash tables: they are written all over at once, so ask first."""
         if count > SIZE_MAX // size or not self.has_room(count * size):
-            return checked(NULL)
-        return checked(calloc(max(count, <size_t>1), size))
+            return checked(NULL, 0)
+        return checked(calloc(max(count, <size_t>1), size), count * size)
 
 
-cdef void* checked(void* block) except NULL nogil:
+cdef void* checked(void* block, size_t size) except NULL nogil:
     if block == NULL:
         with gil:
             raise OutOfMemoryError("the memory limit was reached")
+    if size >= HUGE_BLOCK:
+        prefer_huge_pages(block, size)
     return block

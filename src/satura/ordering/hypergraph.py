@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from satura.kernel.meter import Meter
 from satura.model.factors import Factor
-from satura.model.system import Model
 from satura.ordering.order import Levels
+from satura.structure.constants import LiveFactors
 
 Line = list[int]  # an arrangement of the vertices, from the top down
 
@@ -25,14 +25,13 @@ class Link(NamedTuple):
 class Hypergraph:
     """One vertex for each group of variables that share a level."""
 
-    def __init__(self, model: Model, groups: Levels, meter: Meter) -> None:
-        self.model = model
+    def __init__(self, factors: LiveFactors, groups: Levels, meter: Meter) -> None:
         self.groups = groups
         self.meter = meter
         self.size = len(groups)
         self.vertex_of = {v: vertex for vertex, group in enumerate(groups) for v in group}
         self._action_numbers: dict[tuple[Factor, ...], int] = {}
-        self.links = [self._link(factors) for factors in model.factors]
+        self.links = [self._link(event) for event in factors.values()]
 
     @cached_property
     def edges(self) -> dict[tuple[int, ...], int]:

@@ -13,6 +13,7 @@ from satura.ordering.grouping import by_component, by_place
 from satura.ordering.hypergraph import Hypergraph
 from satura.ordering.order import Order
 from satura.portfolio.options import Options
+from satura.structure.constants import live_factors
 from satura.symbolic.reachability import MddExploration
 
 
@@ -26,8 +27,8 @@ def _exploration(model: Model, budget: Budget, options: Options) -> Exploration:
 
         return ExplicitExploration(model, budget)
     groups = by_place(model) if options.grouping == "places" else by_component(model)
-    graph = Hypergraph(model, groups, Meter(budget))
-    arrangement = Arrangement(graph.meter, sloan(graph), [*graph.edges], [*graph.edges.values()])
+    graph = Hypergraph(live_factors(model, budget), groups, Meter(budget))
+    arrangement = Arrangement(graph.meter, sloan(graph), [(-1, e) for e in graph.edges], [*graph.edges.values()])
     arrangement.force(200)
     line = arrangement.order()
     if options.order == "random":
@@ -37,4 +38,4 @@ def _exploration(model: Model, budget: Budget, options: Options) -> Exploration:
         from satura.symbolic.bdd import BddExploration
 
         return BddExploration(model, budget, order.variables)
-    return MddExploration(model, budget, order, strategy=options.strategy, until=options.until)
+    return MddExploration(model, live_factors(model, budget), budget, order, strategy=options.strategy, until=options.until)

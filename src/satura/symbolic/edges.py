@@ -19,7 +19,7 @@ class _Suffix:
 def count_edges(encoding: Encoding, layers: Layers) -> int:
     unguarded = _Suffix()
     starting: defaultdict[int, list[tuple[int, _Suffix, _Suffix]]] = defaultdict(list)
-    for event in range(len(encoding.model.events)):
+    for event in encoding.factors:
         suffix = unguarded
         for action in reversed(encoding.chain(event, guard_only=True)):
             if action not in suffix.longer:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from satura.kernel.forest import Diagram, Forest
 from satura.kernel.meter import Meter
@@ -10,6 +9,7 @@ from satura.kernel.relation import Relations
 from satura.kernel.saturation import Firing
 from satura.model.system import Model, State
 from satura.ordering.order import Order
+from satura.structure.constants import LiveFactors
 
 Chain = tuple[int, ...]  # an event's actions, one for each level it touches, from the top down
 _LocalFactor = tuple[int, int, int, bool, int]  # a Factor with a slot in place of its variable
@@ -18,15 +18,9 @@ _NO_RELATION = 0
 _FACTOR_WORK = 200
 
 
-class Closure(NamedTuple):
-    """A set of events to saturate with: the arguments of `Firing.saturate`."""
-
-    relation: int
-    start: int
-
-
 class Encoding:
-    def __init__(self, model: Model, order: Order, meter: Meter) -> None:
+    def __init__(self, model: Model, factors: LiveFactors, order: Order, meter: Meter) -> None:
+        self.factors = factors
         self.model = model
         self.order = order
         self.meter = meter
@@ -55,7 +49,7 @@ class Encoding:
 
     def chain(self, event: int, *, guard_only: bool = False) -> Chain:
         if (event, guard_only) not in self._chains:
-            factors = self.model.factors[event]
+            factors = self.factors[event]
             self.meter.spend(_FACTOR_WORK * len(factors))
             by_level: defaultdict[int, list[_LocalFactor]] = defaultdict(list)
             for factor in factors:
@@ -72,18 +66,17 @@ class Encoding:
 
     def step(self, events: Iterable[int], *, backward: bool = False) -> int:
         """The relation that fires any one of the events, for `Firing.image`."""
-        return self._step_builders[backward].merge({self.chain(event) for event in events})
+        return self._step_builders[backward].merge({self.chain(event) for event in events if event in self.factors})
 
     def guard(self, events: Iterable[int]) -> int:
         """The relation that keeps a state, unchanged, if one of the events is enabled in it."""
-        chains = {self.chain(event, guard_only=True) for event in events}
+        chains = {self.chain(event, guard_only=True) for event in events if event in self.factors}
         return self._step_builders[False].merge(chains)
 
-    def closure(self, events: Iterable[int], *, backward: bool = False) -> Closure:
-        factors = self.model.factors
-        moving = {self.chain(e) for e in events if any(factor.writes for factor in factors[e])}
-        relation = _RelationBuilder(self, backward=backward).merge(moving)
-        return Closure(relation, self.relations.add_node(0, [], _NO_RELATION, backward))
+    def moves(self, events: Iterable[int], *, backward: bool = False) -> int:
+        """As `step`, less the events that change nothing, for `Firing.saturate`."""
+        moving = [e for e in events if any(factor.writes for factor in self.factors.get(e, ()))]
+        return self.step(moving, backward=backward)
 
     def _action(self, level: int, factors: tuple[_LocalFactor, ...]) -> int:
         if (level, factors) not in self._actions:

@@ -7,7 +7,8 @@ from satura.kernel.meter import Meter
 from satura.model.budget import Budget
 from satura.model.system import Model
 from satura.ordering.order import Order
-from satura.symbolic.encoding import Closure, Encoding
+from satura.structure.constants import LiveFactors
+from satura.symbolic.encoding import Encoding
 from satura.symbolic.space import MddSpace
 
 
@@ -15,6 +16,7 @@ class MddExploration:
     def __init__(
         self,
         model: Model,
+        factors: LiveFactors,
         budget: Budget,
         order: Order,
         *,
@@ -22,17 +24,17 @@ class MddExploration:
         until: str = "constrained",
     ) -> None:
         self.meter = Meter(budget)
-        self.encoding = Encoding(model, order, self.meter)
+        self.encoding = Encoding(model, factors, order, self.meter)
         self._strategy = strategy
         self._until = until
-        self._events = range(len(model.events))
+        self._events = tuple(factors)
         self._found: Diagram | None = None
 
     def run(self) -> MddSpace:
         if self._found is None:
             self._found = self.encoding.singleton(self.encoding.model.initial_state)
         if self._strategy == "saturation":
-            self._found = self.encoding.firing.saturate(self._found, *self._closure)
+            self._found = self.encoding.firing.saturate(self._found, self._moves)
         else:
             while (larger := self._sweep(self._found)) != self._found:
                 self._found = larger
@@ -44,8 +46,8 @@ class MddExploration:
         return states
 
     @cached_property
-    def _closure(self) -> Closure:
-        return self.encoding.closure(self._events)
+    def _moves(self) -> int:
+        return self.encoding.moves(self._events)
 
     @cached_property
     def _sweep_relations(self) -> list[int]:

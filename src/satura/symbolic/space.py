@@ -10,7 +10,7 @@ from satura.kernel.linear import LinearSum
 from satura.logic.syntax import Terms
 from satura.model.system import State
 from satura.symbolic.edges import count_edges
-from satura.symbolic.encoding import Closure, Encoding
+from satura.symbolic.encoding import Encoding
 
 
 class MddSpace(StateSpace[Diagram]):
@@ -22,9 +22,8 @@ class MddSpace(StateSpace[Diagram]):
         self.peak_nodes = encoding.forest.peak_node_count
         self._until = until
         self._firing = encoding.firing
-        self._events = range(len(self.model.events))
+        self._events = tuple(encoding.factors)
         self._guards: dict[tuple[int, ...], int] = {}
-        self._closures: dict[tuple[int, ...], Closure] = {}
 
     @cached_property
     def layers(self) -> Layers:
@@ -76,7 +75,7 @@ class MddSpace(StateSpace[Diagram]):
     def until(self, hold: Diagram, goal: Diagram) -> Diagram:
         if self._until == "classified":
             return self._until_by_classes(hold, goal)
-        return self._firing.saturate(goal, *self._backward_closure(self._events), hold | goal)
+        return self._firing.saturate(goal, self._backward_moves, hold | goal)
 
     def release_memory(self) -> None:
         super().release_memory()
@@ -89,30 +88,24 @@ class MddSpace(StateSpace[Diagram]):
         """
         region = hold | goal
         safe, unsafe = [], []
-        for event, relation in enumerate(self._backward_by_event):
+        for event, relation in zip(self._events, self._backward_by_event, strict=True):
             sources = self._firing.image(region, relation, self.reachable)
             inside = sources & region
             if inside == sources and inside:
                 safe.append(event)
             elif inside:
                 unsafe.append(event)
-        closure = self._backward_closure(safe)
+        safe_step = self.encoding.moves(safe, backward=True)
         unsafe_step = self.encoding.step(unsafe, backward=True)
 
         found = self._unfinished_until.get((hold, goal), goal)
         while True:
-            closed = self._firing.saturate(found, *closure, self.reachable)
+            closed = self._firing.saturate(found, safe_step, self.reachable)
             found = closed | self._firing.image(closed, unsafe_step, region)
             if found == closed:
                 self._unfinished_until.pop((hold, goal), None)
                 return found
             self._unfinished_until[hold, goal] = found
-
-    def _backward_closure(self, events: Sequence[int]) -> Closure:
-        key = tuple(events)
-        if key not in self._closures:
-            self._closures[key] = self.encoding.closure(events, backward=True)
-        return self._closures[key]
 
     def _sum(self, terms: Terms) -> LinearSum:
         positions = self.encoding.positions
@@ -127,6 +120,10 @@ class MddSpace(StateSpace[Diagram]):
     @cached_property
     def _backward(self) -> int:
         return self.encoding.step(self._events, backward=True)
+
+    @cached_property
+    def _backward_moves(self) -> int:
+        return self.encoding.moves(self._events, backward=True)
 
     @cached_property
     def _backward_by_event(self) -> list[int]:
