@@ -114,6 +114,9 @@ class ExplicitExploration:
     def states_found(self) -> int:
         return self._sweep.store.count
 
+    def progress(self) -> float:
+        return self.states_found.bit_length() - 1
+
     def run(self) -> ExplicitSpace:
         self._sweep.run()
         return ExplicitSpace(self._model, self.meter, self._sweep)

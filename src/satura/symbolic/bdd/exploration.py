@@ -44,6 +44,9 @@ class BddExploration:
             elif self._idle == len(self._events):
                 return BddSpace(self._encoding, self._reached, self._events)
 
+    def progress(self) -> float:
+        return 0
+
     def _fire_next(self) -> None:
         event = self._events[self._turns % len(self._events)]
         larger = self._reached | self._encoding.image(self._reached, event)
