@@ -111,3 +111,6 @@ class Exploration(Protocol):
 
     def run(self) -> StateSpace[Any]:
         """Go on until done. After an OutOfWorkError, call again with a new allowance."""
+
+    def progress(self) -> float:
+        """The base-2 logarithm of the states found so far, or 0 if that is costly to tell."""

@@ -51,15 +51,16 @@ cdef class Arrangement:
         """`order` is a permutation of the vertices. An edge is an anchor and two or more pins.
 
         It runs from its first pin to its last, or from its anchor, if that is a pin and not -1.
+        The pin `len(order)` is a floor that stays after every vertex.
         """
         if sorted(order) != list(range(len(order))) or len(weights) != len(edges):
             raise ValueError("the order must be a permutation, and each edge needs a weight")
         self.meter, self.vertex_count, self.edge_count = meter, len(order), len(edges)
-        incident = [[] for _ in order]
+        incident = [[] for _ in range(len(order) + 1)]
         for number, (anchor, pins) in enumerate(edges):
             if not 2 <= len(set(pins)) == len(pins) or anchor not in (-1, *pins):
                 raise ValueError("an edge needs two or more different pins, its anchor among them")
-            if min(pins) < 0 or max(pins) >= len(order):
+            if min(pins) < 0 or max(pins) > len(order):
                 raise IndexError("no such vertex")
             for vertex in pins:
                 incident[vertex].append(number)
@@ -68,13 +69,13 @@ cdef class Arrangement:
         self.first_edge, self.edges = rows(incident)
         self.weights = array("d", weights)
         self.first, self.last = [array("i", [0]) * len(edges) for _ in range(2)]
-        self.line, self.position = array("i", order), array("i", order)
+        self.line, self.position = [array("i", [*order, len(order)]) for _ in range(2)]
         self.cuts, self.shifts, self.costs = [array("d", [0]) * (len(order) + 2) for _ in range(3)]
         self.index_line()
         spend(meter, 100 * len(self.pins))
 
     def order(self):
-        return list(self.line)
+        return list(self.line[:self.vertex_count])
 
     def force(self, int rounds):
         """Pull each vertex to the centres of its edges, and keep the best line seen.
@@ -84,7 +85,7 @@ cdef class Arrangement:
         """
         cdef double[::1] centres = array("d", [0]) * self.edge_count
         cdef unsigned char[::1] block = bytearray(sizeof(Pulled) * (self.vertex_count + 1))
-        cdef int[::1] best = self.line.copy() if self.vertex_count else self.line
+        cdef int[::1] best = self.line.copy()
         cdef double least = self.find_cuts(1), cost
         cdef int stale = 0
         with nogil:

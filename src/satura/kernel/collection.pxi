@@ -75,6 +75,9 @@ cdef void sweep_nodes(Forest forest) noexcept nogil:
 cdef int collect(Forest forest, node_t* roots, size_t root_count, bint thorough) except -1 nogil:
     cdef size_t i, owned_count, in_use = forest.cells_in_use
     cdef node_t* owned
+    if not thorough and in_use < forest.patience and forest.meter.has_room(in_use * 256):
+        forest.collect_at = 2 * in_use
+        return 0
     # Under memory pressure, cached results are not worth their room.
     thorough = thorough or not forest.meter.has_room(4 * in_use * sizeof(Edge))
     with gil:

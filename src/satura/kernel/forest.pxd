@@ -61,6 +61,7 @@ cdef class Forest:
 
     cdef dict owners                   # node -> how many Diagrams hold it
     cdef public size_t collect_at      # `cells_in_use` at which the next safe point collects
+    cdef public size_t patience        # below this many, only if memory is short: it loses results
     cdef readonly size_t collections
 
     cdef node_t make_node(self, uint32_t level, size_t first) except FAILED nogil

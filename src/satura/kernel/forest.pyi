@@ -6,6 +6,7 @@ from satura.kernel.meter import Meter
 @final
 class Forest:
     collect_at: int
+    patience: int
     def __new__(cls, meter: Meter, widths: Sequence[int]) -> Forest: ...
     @property
     def meter(self) -> Meter: ...

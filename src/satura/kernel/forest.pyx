@@ -19,7 +19,8 @@ include "collection.pxi"
 
 cdef enum:
     FIRST_SLOTS = 1 << 10
-    FIRST_COLLECTION = 1 << 24  # cells; collecting forgets results, so small runs never do
+    FIRST_COLLECTION = 1 << 18  # cells
+    PATIENCE = 1 << 24
     NODE_WORK = 8
 
 
@@ -41,7 +42,7 @@ cdef class Forest:
         self.slot_count = FIRST_SLOTS
         resize_cache(meter, &self.set_cache, FIRST_SLOTS // WAYS)
         resize_cache(meter, &self.firing_cache, FIRST_SLOTS // WAYS)
-        self.collect_at = FIRST_COLLECTION
+        self.collect_at, self.patience = FIRST_COLLECTION, PATIENCE
 
     def __dealloc__(self):
         cdef size_t level

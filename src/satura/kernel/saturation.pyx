@@ -60,7 +60,7 @@ cdef class Firing:
     cdef size_t level_count
     cdef Workspace* workspaces  # by level
     cdef RelationNode** tops    # by level: the saturated events whose top it is, or NULL
-    cdef uint32_t saturation    # the cache's operation for the fixpoint under way
+    cdef uint32_t saturation    # the cache's operation for the fixpoint under way, or 0
 
     def __cinit__(self, Relations relations not None):
         self.relations, self.forest, self.meter = relations, relations.forest, relations.forest.meter
@@ -84,11 +84,13 @@ cdef class Firing:
         return self.run(states if within is None else states & within, relation, within, True)
 
     def found_so_far(self):
-        """The states that a saturation has found. Call it only from the Meter's `on_limit`."""
+        """What the saturation under way has found, while it waits in the Meter's `on_limit`."""
         cdef Forest forest = self.forest
         cdef size_t first, level = forest.height
         cdef Workspace* work
         cdef node_t node = EMPTY
+        if not self.saturation:
+            return forest.own(EMPTY)
         while level > 1 and self.workspaces[level].settling:
             level -= 1
         for level in range(max(level, <size_t>1), forest.height + 1):
@@ -123,6 +125,8 @@ cdef class Firing:
             for level in range(self.level_count):
                 abandon_workspace(self.workspaces + level)
             raise
+        finally:
+            self.saturation = 0
         return self.forest.own(result)
 
     cdef void spread_events(self, uint32_t relation) noexcept nogil:

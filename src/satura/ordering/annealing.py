@@ -2,66 +2,73 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Mapping
+from dataclasses import dataclass
 
 from satura.kernel.arrangement import Arrangement
 from satura.kernel.meter import Meter
 from satura.ordering.hypergraph import Line
+from satura.ordering.objectives import NO_ANCHOR, Edge, Objective, pin_weight
 
-Edges = Mapping[tuple[int, ...], float]  # sorted vertices -> weight
-
-_COARSEST = 12
+_COARSEST = 12  # vertices
+_MATCHED_SHARE = 0.7  # the loosest ties are left for a later round
 _WIDEST_MATCHED = 12  # a wider edge says little about which two vertices belong together
+_SWEEPS = 30
+_REACH = 24
+_HEAT = 0.6  # in units of a typical vertex's weight
 _PIN_WORK = 100
 
 
-def anneal(meter, size, edges, *, power, sweeps, seed, heat=1.0, reach=24):
-    rng = random.Random(seed)
-    pairs = _match(meter, size, edges, rng) if size > _COARSEST else []
-    if 0 < len(pairs) < 0.9 * size:
-        coarse = anneal(meter, len(pairs), _contract(pairs, edges), power=power, sweeps=sweeps, seed=seed, heat=heat, reach=reach)
-        line = [vertex for pair in coarse for vertex in pairs[pair]]
-    else:
-        line = rng.sample(range(size), size)
-        heat *= 8; reach = size + 1
-    arrangement = Arrangement(meter, line, list(edges), list(edges.values()))
-    typical = sum(weight * len(edge) for (_, edge), weight in edges.items()) / max(size, 1)
-    arrangement.anneal(sweeps, heat * typical, reach, power, seed)
-    return arrangement.order()
+@dataclass(frozen=True)
+class Annealer:
+    meter: Meter
+    seed: int
+    squared: bool = False  # punish the widest cuts, instead of the total length
+
+    def arrange(self, size: int, objective: Objective) -> Line:
+        rng = random.Random(self.seed)
+        pairs = self._match(size, objective, rng) if size > _COARSEST else []
+        if not 0 < len(pairs) < 0.9 * size:
+            return self.refine(rng.sample(range(size), size), objective, heat=8 * _HEAT)
+        coarse = self.arrange(len(pairs), _contract(pairs, objective))
+        return self.refine([vertex for pair in coarse for vertex in pairs[pair]], objective)
+
+    def refine(self, line: Line, objective: Objective, *, heat: float = _HEAT) -> Line:
+        arrangement = Arrangement(self.meter, line, list(objective), list(objective.values()))
+        typical = pin_weight(objective) / max(len(line), 1)
+        reach = int(_REACH * heat / _HEAT) + 1
+        arrangement.anneal(_SWEEPS, heat * typical, reach, 1 + self.squared, self.seed)
+        return arrangement.order()
+
+    def _match(self, size: int, objective: Objective, rng: random.Random) -> list[tuple[int, ...]]:
+        """Pairs the vertices that are most tied to each other, and leaves the rest alone."""
+        ties: defaultdict[tuple[int, int], float] = defaultdict(float)
+        degrees = [0.0] * (size + 1)
+        for (_, pins), weight in objective.items():
+            self.meter.spend(_PIN_WORK * len(pins))
+            for place, vertex in enumerate(pins, 1):
+                degrees[vertex] += weight
+                for other in pins[place:] if len(pins) <= _WIDEST_MATCHED else ():
+                    ties[vertex, other] += weight / (len(pins) - 1)
+
+        def strength(pair: tuple[int, int]) -> float:
+            return ties[pair] ** 2 * rng.uniform(1, 1.4) / (degrees[pair[0]] * degrees[pair[1]])
+
+        free = set(range(size))
+        pairs: list[tuple[int, ...]] = []
+        for pair in sorted(ties, key=strength, reverse=True):
+            if free.issuperset(pair) and 2 * len(pairs) < _MATCHED_SHARE * size:
+                free.difference_update(pair)
+                pairs.append(pair)
+        return pairs + [(vertex,) for vertex in sorted(free)]
 
 
-def _match(meter: Meter, size: int, edges: Edges, rng: random.Random) -> list[tuple[int, ...]]:
-    """Pairs each vertex with the free one that it is most tied to, or leaves it alone."""
-    ties: list[defaultdict[int, float]] = [defaultdict(float) for _ in range(size)]
-    degrees = [0.0] * size
-    for (_, edge), weight in edges.items():
-        meter.spend(_PIN_WORK * len(edge))
-        share = weight / (len(edge) - 1)
-        for vertex in edge:
-            degrees[vertex] += weight
-            if len(edge) <= _WIDEST_MATCHED:
-                for other in edge:
-                    ties[vertex][other] += share
-    free = [True] * size
-    pairs: list[tuple[int, ...]] = []
-    scored = [
-        (tie * (1 + 0.2 * rng.random()) / (degrees[vertex] * degrees[other]) ** 0.5, vertex, other)
-        for vertex in range(size)
-        for other, tie in ties[vertex].items()
-        if vertex < other
-    ]
-    for _, vertex, other in sorted(scored, reverse=True):
-        if free[vertex] and free[other] and len(pairs) < 0.35 * size:
-            free[vertex] = free[other] = False
-            pairs.append((vertex, other))
-    return pairs + [(vertex,) for vertex in range(size) if free[vertex]]
-
-
-def _contract(pairs: list[tuple[int, ...]], edges: Edges) -> Edges:
+def _contract(pairs: list[tuple[int, ...]], objective: Objective) -> Objective:
     merged = {vertex: number for number, pair in enumerate(pairs) for vertex in pair}
-    coarse: defaultdict[tuple[int, ...], float] = defaultdict(float)
-    for (anchor, edge), weight in edges.items():
-        vertices = {merged[vertex] for vertex in edge}
+    merged[len(merged)] = len(pairs)  # the floor
+    merged[NO_ANCHOR] = NO_ANCHOR
+    coarse: defaultdict[Edge, float] = defaultdict(float)
+    for (anchor, pins), weight in objective.items():
+        vertices = {merged[vertex] for vertex in pins}
         if len(vertices) > 1:
-            coarse[merged.get(anchor, -1), tuple(sorted(vertices))] += weight
+            coarse[merged[anchor], tuple(sorted(vertices))] += weight
     return coarse

@@ -13,3 +13,6 @@ class Order:
     @property
     def variables(self) -> list[int]:
         return [variable for level in self.levels for variable in level]
+
+    def reversed(self) -> "Order":
+        return Order(f"{self.name}, reversed", self.levels[::-1])

@@ -66,7 +66,9 @@ class Encoding:
 
     def step(self, events: Iterable[int], *, backward: bool = False) -> int:
         """The relation that fires any one of the events, for `Firing.image`."""
-        return self._step_builders[backward].merge({self.chain(event) for event in events if event in self.factors})
+        return self._step_builders[backward].merge(
+            {self.chain(event) for event in events if event in self.factors}
+        )
 
     def guard(self, events: Iterable[int]) -> int:
         """The relation that keeps a state, unchanged, if one of the events is enabled in it."""

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from satura.kernel.forest import Diagram
+from satura.kernel.layers import Layers
 from satura.kernel.meter import Meter
 from satura.model.budget import Budget
 from satura.model.system import Model
@@ -28,17 +29,22 @@ class MddExploration:
         self._strategy = strategy
         self._until = until
         self._events = tuple(factors)
-        self._found: Diagram | None = None
+        self._found = self.encoding.singleton(model.initial_state)
 
     def run(self) -> MddSpace:
-        if self._found is None:
-            self._found = self.encoding.singleton(self.encoding.model.initial_state)
         if self._strategy == "saturation":
             self._found = self.encoding.firing.saturate(self._found, self._moves)
         else:
             while (larger := self._sweep(self._found)) != self._found:
                 self._found = larger
         return MddSpace(self.encoding, self._found, until=self._until)
+
+    def found_so_far(self) -> Diagram:
+        """Call it only while the exploration is paused, or not running."""
+        return self.encoding.firing.found_so_far() or self._found
+
+    def progress(self) -> float:
+        return Layers(self.found_so_far()).magnitude()
 
     def _sweep(self, states: Diagram) -> Diagram:
         for relation in self._sweep_relations:

@@ -1,0 +1,163 @@
+"""Makes orders for one Model by name, and keeps the analyses that they share."""
+
+import random
+from collections.abc import Callable
+from functools import cached_property
+
+from satura.kernel.arrangement import Arrangement
+from satura.kernel.meter import Meter
+from satura.model.budget import Budget
+from satura.model.system import Model
+from satura.ordering import bandwidth, greedy, objectives
+from satura.ordering.annealing import Annealer
+from satura.ordering.grouping import by_component, by_place, by_semiflow, merge_determined
+from satura.ordering.hypergraph import Hypergraph, Line
+from satura.ordering.metrics import Metrics, measure
+from satura.ordering.objectives import Objective, blend
+from satura.ordering.order import Levels, Order
+from satura.ordering.topological import topological
+from satura.structure import invariants
+from satura.structure.constants import live_factors
+
+_INVARIANT_WORK = 50_000_000
+_FORCE_ROUNDS = 100
+_SHARING_ROUNDS = 4
+
+
+class Planner:
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self.model = model
+        self.meter = Meter(budget)
+        self.factors = live_factors(model, budget)
+        self._graphs: dict[Levels, Hypergraph] = {}
+        self._groups: dict[str, Levels] = {}
+
+    def order(self, heuristic: str, grouping: str, seed: int = 0) -> Order:
+        graph = self._graph(self.groups(grouping))
+        levels = graph.levels(HEURISTICS[heuristic](self, graph, seed))
+        if grouping == "invariants":
+            levels = merge_determined(levels, self.flows + self.semiflows)
+        return Order(f"{heuristic}/{grouping}", levels)
+
+    def natural_grouping(self, grouping: str) -> str:
+        """What `auto` means for a single order: the components, if the model has any."""
+        if grouping != "auto":
+            return grouping
+        return "places" if self.groups("components") == self.groups("places") else "components"
+
+    def groups(self, grouping: str) -> Levels:
+        if grouping not in self._groups:
+            if grouping == "invariants":
+                self._groups[grouping] = by_semiflow(self.model, self.semiflows)
+            else:
+                group = by_component if grouping == "components" else by_place
+                self._groups[grouping] = group(self.model)
+        return self._groups[grouping]
+
+    def metrics(self, order: Order) -> Metrics:
+        graph = self._graphs.get(tuple(sorted(order.levels)))
+        graph = graph or Hypergraph(self.factors, order.levels, self.meter)
+        return measure(graph, [graph.vertex_of[level[0]] for level in order.levels])
+
+    @cached_property
+    def flows(self) -> list[invariants.Flow]:
+        return self._analyse(invariants.flows)
+
+    @cached_property
+    def semiflows(self) -> list[invariants.Flow]:
+        return self._analyse(invariants.semiflows)
+
+    def _analyse(
+        self, analysis: Callable[[Model, Meter], list[invariants.Flow]]
+    ) -> list[invariants.Flow]:
+        meter = Meter(self.meter.budget)
+        meter.allow(_INVARIANT_WORK)
+        found = analysis(self.model, meter)
+        self.meter.spend(meter.work)
+        return found
+
+    def _graph(self, groups: Levels) -> Hypergraph:
+        if groups not in self._graphs:
+            self._graphs[groups] = Hypergraph(self.factors, groups, self.meter)
+        return self._graphs[groups]
+
+
+Heuristic = Callable[[Planner, Hypergraph, int], Line]  # the last argument is a seed
+
+
+def _upright(graph: Hypergraph, line: Line) -> Line:
+    """The line or its reverse, for a heuristic that cannot tell them apart."""
+
+    def cost(line: Line) -> tuple[int, int]:
+        metrics = measure(graph, line)
+        return metrics.shared_spans, metrics.sum_of_tops
+
+    return min(line, line[::-1], key=cost)
+
+
+def _force(planner: Planner, graph: Hypergraph, seed: int) -> Line:
+    edges = objectives.distinct_spans(graph)
+    arrangement = Arrangement(graph.meter, bandwidth.sloan(graph), [*edges], [*edges.values()])
+    arrangement.force(_FORCE_ROUNDS)
+    return _upright(graph, arrangement.order())
+
+
+def _topological(planner: Planner, graph: Hypergraph, seed: int) -> Line:
+    marked = (index for index, value in enumerate(planner.model.initial_state) if value)
+    return topological(graph, list(graph.vertices(marked)))
+
+
+def _invariants(planner: Planner, graph: Hypergraph, seed: int) -> Line:
+    objective = blend(
+        (1, objectives.distinct_spans(graph)),
+        (0.5, objectives.flow_spans(graph, planner.semiflows)),
+        (0.5, objectives.flow_spans(graph, planner.flows)),
+    )
+    return _upright(graph, Annealer(graph.meter, seed).arrange(graph.size, objective))
+
+
+def _shared_spans(planner: Planner, graph: Hypergraph, seed: int) -> Line:
+    """What events share depends on the line, so anneal on an estimate, and then renew it."""
+    annealer = Annealer(graph.meter, seed)
+    lines = [_upright(graph, annealer.arrange(graph.size, objectives.distinct_spans(graph)))]
+    for _ in range(_SHARING_ROUNDS):
+        lines.append(annealer.refine(lines[-1], objectives.shared_spans_near(graph, lines[-1])))
+    return min(lines, key=lambda line: measure(graph, line).shared_spans)
+
+
+def _annealed(
+    objective: Callable[[Hypergraph], Objective], *, squared: bool = False, directed: bool = False
+) -> Heuristic:
+    def heuristic(planner: Planner, graph: Hypergraph, seed: int) -> Line:
+        line = Annealer(graph.meter, seed, squared).arrange(graph.size, objective(graph))
+        return line if directed else _upright(graph, line)
+
+    return heuristic
+
+
+def _clusters(graph: Hypergraph) -> Objective:
+    return blend((1, objectives.neighbourhoods(graph)), (0.5, objectives.distinct_spans(graph)))
+
+
+def _front(graph: Hypergraph) -> Objective:
+    return blend((1, objectives.front(graph)), (0.2, objectives.distinct_spans(graph)))
+
+
+HEURISTICS: dict[str, Heuristic] = {
+    "file": lambda _, graph, seed: list(range(graph.size)),
+    "random": lambda _, graph, seed: random.Random(seed).sample(range(graph.size), graph.size),
+    "sloan": lambda _, graph, seed: _upright(graph, bandwidth.sloan(graph)),
+    "cuthill-mckee": lambda _, graph, seed: _upright(graph, bandwidth.cuthill_mckee(graph)),
+    "force": _force,
+    "noack": lambda _, graph, seed: greedy.noack(graph),
+    "tovchigrechko": lambda _, graph, seed: greedy.tovchigrechko(graph),
+    "topological": _topological,
+    "invariants": _invariants,
+    "anneal-spans": _annealed(objectives.spans),
+    "anneal-tops": _annealed(objectives.tops, directed=True),
+    "anneal-spans-tops": _annealed(objectives.spans_and_tops, directed=True),
+    "anneal-shared": _shared_spans,
+    "anneal-widths": _annealed(objectives.spans, squared=True),
+    "anneal-clusters": _annealed(_clusters),
+    "anneal-front": _annealed(_front, directed=True),
+}

@@ -1,0 +1,122 @@
+"""Races explorations of one Model. The first to finish gives the state space.
+
+Each runs in slices that double its work. One that has found more states than the others had, for
+the same work, gets its next slice sooner; new entrants are let in as the slices grow.
+"""
+
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import Any
+
+from satura.ctl.space import Exploration, StateSpace
+from satura.model.budget import Budget
+from satura.portfolio.runner import Runner
+
+# Gives the next entrant, or None when there are no more. It is told the best paused one, if any.
+Entrants = Callable[[Exploration | None], Exploration | None]
+
+_RANK_POWER = 1.25  # the n-th best has 1 / n^this of the leader's work
+_ENTRY_FEE, _ENTRY_POWER = 2, 1.25  # the n-th newcomer waits for the leader's fee * n^power slices
+
+
+class Race:
+    def __init__(
+        self,
+        entrants: Entrants,
+        budget: Budget,
+        *,
+        first_slice: int,
+        jobs: int,
+        between_slices: Callable[[int], None],
+    ) -> None:
+        """`between_slices` is told the work of each slice that did not finish."""
+        self._entrants: Entrants | None = entrants
+        self._budget = budget
+        self._first_slice = first_slice
+        self._jobs = jobs
+        self._between_slices = between_slices
+        self._runners: list[Runner] = []
+        self._running: set[Runner] = set()
+        self._paused: SimpleQueue[Runner] = SimpleQueue()
+        self._entered = 0
+        self._failure: BaseException | None = None
+
+    def run(self) -> StateSpace[Any]:
+        try:
+            self._start_next()  # alone at first, so that an easy net never waits for the others
+            while self._running:
+                runner = self._paused.get()
+                self._running.remove(runner)
+                if runner.space is not None:
+                    self._runners.remove(runner)
+                    return runner.space
+                self._review(runner)
+                del runner
+                while len(self._running) < self._jobs and self._paused.empty():
+                    if not self._start_next():
+                        break
+            assert self._failure is not None
+            raise self._failure
+        finally:
+            for runner in self._runners:
+                runner.stop()
+
+    def _review(self, runner: Runner) -> None:
+        if isinstance(runner.error, MemoryError):
+            self._make_room(runner)
+        elif runner.error is not None:
+            raise runner.error
+        else:
+            self._between_slices(self._slice(len(runner.progress) - 1))
+            most = max(other.progress[-1] for other in self._runners if other.progress)
+            if most > 0:
+                self._budget.status = f"exploring: over 1e{int(most * 0.30103)} states so far"
+
+    def _make_room(self, starved: Runner) -> None:
+        """Only the leader is worth its memory, unless it is alone and still has too little."""
+        self._failure = starved.error
+        leader = None if len(self._runners) == 1 else self._leader(self._runners)
+        for runner in self._runners:
+            if runner is not leader:
+                runner.stop()
+        self._runners = [leader] if leader else []
+        self._running.intersection_update(self._runners)
+        reports = [self._paused.get() for _ in range(self._paused.qsize())]
+        for runner in reports:
+            if runner is leader:
+                self._paused.put(runner)
+
+    def _start_next(self) -> bool:
+        idle = [runner for runner in self._runners if runner not in self._running]
+        runner = min(idle, key=self._delay, default=None)
+        entry_delay = _ENTRY_FEE * self._entered**_ENTRY_POWER
+        if self._entrants and (runner is None or entry_delay <= self._delay(runner)):
+            leader = self._leader([runner for runner in idle if runner.error is None])
+            if exploration := self._entrants(leader.exploration if leader else None):
+                runner = Runner(exploration, self._paused)
+                self._runners.append(runner)
+                self._entered += 1
+            else:
+                self._entrants = None
+        if runner is None:
+            return False
+        self._running.add(runner)
+        runner.advance(self._slice(len(runner.progress)))
+        return True
+
+    def _slice(self, number: int) -> int:
+        return self._first_slice << max(number - 1, 0)
+
+    def _delay(self, runner: Runner) -> float:
+        """Its work after one more slice, counted in first slices, and scaled by its rank."""
+        slices = len(runner.progress)
+        ahead = sum(
+            other.progress[:slices][-1] > runner.progress[-1]
+            for other in self._runners
+            if other.progress and slices
+        )
+        return float(2**slices * (1 + ahead) ** _RANK_POWER)
+
+    @staticmethod
+    def _leader(runners: list[Runner]) -> Runner | None:
+        return max(runners, key=lambda runner: runner.progress[-1:], default=None)

@@ -1,0 +1,65 @@
+"""An exploration in a thread of its own, which pauses between slices of work and loses nothing."""
+
+import threading
+from queue import SimpleQueue
+from typing import Any
+
+from satura.ctl.space import Exploration, StateSpace
+from satura.model.threads import start_thread
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class Runner:
+    """After each `advance` it puts itself on `paused`, with a `space`, an `error` or neither."""
+
+    def __init__(self, exploration: Exploration, paused: "SimpleQueue[Runner]") -> None:
+        self.exploration = exploration
+        self.space: StateSpace[Any] | None = None
+        self.error: BaseException | None = None
+        self.progress: list[float] = []  # after each slice
+        self._paused = paused
+        self._go = threading.Semaphore(0)
+        self._stopped = False
+        self._thread: threading.Thread | None = None
+
+    def advance(self, work: int) -> None:
+        """Do about this much more work. After an error, the exploration is run again."""
+        self.exploration.meter.allow(work)
+        if self._thread is None or self.error is not None:
+            self.error = None
+            self._thread = start_thread(self._run)
+        else:
+            self._go.release()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self.exploration.meter.allow(0)
+        self._go.release()
+        if self._thread is not None:
+            self._thread.join()
+
+    def _run(self) -> None:
+        meter = self.exploration.meter
+        meter.on_limit = self._pause
+        try:
+            self.space = self.exploration.run()
+        except BaseException as error:
+            self.error = error.with_traceback(None) if isinstance(error, MemoryError) else error
+        meter.on_limit = None
+        meter.allow(None)
+        if self._stopped:
+            self.error = None  # its traceback holds this Runner, and so all its memory
+        else:
+            self._paused.put(self)
+
+    def _pause(self) -> None:
+        self.exploration.meter.allow(None)
+        if not self._stopped:
+            self.progress.append(self.exploration.progress())
+            self._paused.put(self)
+            self._go.acquire()
+        if self._stopped:
+            raise _StoppedError
