@@ -7,7 +7,7 @@ import tarfile
 import pytest
 from reading import corpus
 
-from satura.cli.mcc import EXAMINATIONS
+from satura.cli.commands.mcc import EXAMINATIONS
 
 INSTANCES = [
     "CircularTrains-PT-012",

@@ -16,12 +16,12 @@ import typer
 from reading import ROOT
 
 import satura
-from satura.cli.app import app
+from satura.cli.app import make_app
 from satura.formats.files import MAX_TEXT_BYTES, MAX_XML_BYTES
 from satura.logic.build import MAX_NESTING
 from satura.logic.scope import MAX_EXPANSION
 
-PAGES = ["README.md", "docs/tutorial.md", "docs/commands.md", "docs/python.md"]
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LENIENCY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
@@ -47,7 +47,10 @@ def run_console(cli, block):
         assert doctest.OutputChecker().check_output(expected, got, LENIENCY), f"{command}\n{got}"
 
 
-@pytest.mark.parametrize("page", PAGES)
+EXAMPLE = re.compile(r"^```(console|pycon)", re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(read(page))])
 def test_examples(page, cli, models, tmp_path, monkeypatch):
     shutil.copytree(models, tmp_path / "models")
     monkeypatch.chdir(tmp_path)
@@ -75,8 +78,8 @@ def test_the_first_command_of_the_readme_succeeds(cli, monkeypatch):
 
 
 def test_every_command_and_flag_is_documented():
-    page = read("docs/commands.md")
-    for name, command in typer.main.get_command(app).commands.items():
+    page = "".join(map(read, PAGES))
+    for name, command in typer.main.get_command(make_app()).commands.items():
         assert f"## {name}\n" in page
         flags = [flag for param in command.params for flag in param.opts if flag.startswith("-")]
         assert [flag for flag in flags if f"`{flag}" not in page] == []
@@ -89,9 +92,7 @@ def test_every_public_name_and_keyword_is_documented():
         assert set(inspect.signature(function).parameters) <= words
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [ROOT / page for page in PAGES], ids=PAGES)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", BLOCK.sub("", read(page))):
         path = page.parent / target if target else page

@@ -1,4 +1,4 @@
-"""The `satura` command: one module for each subcommand."""
+"""The `satura` command."""
 
 import gc
 import io

@@ -8,7 +8,7 @@ import typer
 
 from satura.model.errors import InputError
 
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A .spn or PNML file.")]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="The model's file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Timeout = Annotated[
     float | None,
@@ -25,7 +25,13 @@ Constants = Annotated[
     list[str] | None,
     typer.Option("--const", metavar="N=8,K=2", help="Values for the model's parameters."),
 ]
-Engine = Annotated[str, typer.Option(metavar="NAME", help="mdd, bdd or explicit.")]
+Format = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The model's format. Default: by its extension.")
+]
+IgnoreTiming = Annotated[
+    bool, typer.Option("--ignore-timing", help="Read a timed net as if it had no timing.")
+]
+Engine = Annotated[str, typer.Option(metavar="NAME", help="auto, mdd, bdd or explicit.")]
 Strategy = Annotated[str, typer.Option(metavar="NAME", help="saturation, chaining or bfs.")]
 Order = Annotated[str, typer.Option(metavar="NAME|FILE", help="The order of the diagram's levels.")]
 Grouping = Annotated[str, typer.Option(metavar="NAME", help="Which places share a level.")]

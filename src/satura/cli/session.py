@@ -1,36 +1,54 @@
 """What every command does: set the limits, load the model, wait for the work, and exit."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import typer
 
 from satura.api.supervision import make_budget, supervise
 from satura.cli import Status
 from satura.cli.flags import parse_size
-from satura.cli.output import complain, say_json
+from satura.cli.output import complain
 from satura.cli.progress import Progress
 from satura.formats import load_model
-from satura.model.errors import InputError
 from satura.model.system import Model
+
+
+class Source(NamedTuple):
+    """A model's file, and how to read it."""
+
+    path: Path
+    constants: Mapping[str, int]
+    format: str | None = None
+    ignore_timing: bool = False
 
 
 class Session:
     model: Model  # once it is loaded
 
-    def __init__(self, started: float, timeout: float | None, max_memory: str | None) -> None:
+    def __init__(
+        self, started: float, timeout: float | None, max_memory: str | None, *, json: bool
+    ) -> None:
+        self.json = json
         size = None if max_memory is None else parse_size(max_memory)
         self.budget = make_budget(timeout, size, spent=time.monotonic() - started)
         self.progress = Progress(self.budget, started)
         self._interrupted = False
 
-    def load(self, path: Path, constants: Mapping[str, int]) -> Model:
+    def load(self, source: Source) -> Model:
         """Call this from the work, so that the limits hold while the file is read."""
-        self.budget.status = f"reading {path.name}"
-        self.model = load_model(path, constants=constants, budget=self.budget)
+        self.budget.status = f"reading {source.path.name}"
+        self.model = load_model(
+            source.path,
+            constants=source.constants,
+            budget=self.budget,
+            format=source.format,
+            ignore_timing=source.ignore_timing,
+        )
+        for warning in self.model.warnings:
+            complain(f"warning: {warning}")
         return self.model
 
     def run(self, work: Callable[[], object], tick: Callable[[], None] | None = None) -> str | None:
@@ -48,17 +66,3 @@ class Session:
         if violated:
             raise typer.Exit(Status.VIOLATED)
         raise typer.Exit(Status.UNDECIDED if undecided else Status.DONE)
-
-
-@contextmanager
-def open_session(
-    context: typer.Context, json: bool, timeout: float | None, max_memory: str | None
-) -> Iterator[Session]:
-    """Bad input, wherever in the block it is found, ends the command with its message."""
-    try:
-        yield Session(context.obj, timeout, max_memory)
-    except InputError as error:
-        complain(f"error: {error}")
-        if json:
-            say_json({"error": str(error)})
-        raise typer.Exit(Status.BAD_INPUT) from None

@@ -7,6 +7,8 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 from satura.kernel.meter import Meter
 from satura.logic.syntax import Terms
+from satura.model.errors import InputError
+from satura.model.expressions import Expression
 from satura.model.system import Model, State
 
 
@@ -20,6 +22,7 @@ class StateSet(Protocol):
 
 
 S = TypeVar("S", bound=StateSet)
+Events = tuple[int, ...] | None  # None is all of them
 
 
 class StateSpace(ABC, Generic[S]):
@@ -59,6 +62,17 @@ class StateSpace(ABC, Generic[S]):
     def enabling(self, events: Sequence[int]) -> S:
         """The states in which at least one of the events is enabled."""
 
+    def satisfying(self, expression: Expression) -> S:
+        """The states in which the expression is not zero."""
+        raise self._nets_only()
+
+    def raising(self, signals: Sequence[int]) -> S:
+        """The states in which an enabled event has an outcome that raises one of the signals."""
+        raise self._nets_only()
+
+    def _nets_only(self) -> InputError:
+        return InputError(f"the {self.engine} engine takes only nets and linear conditions")
+
     @abstractmethod
     def singleton(self, state: State) -> S: ...
 
@@ -70,12 +84,12 @@ class StateSpace(ABC, Generic[S]):
         """Some state of a set that is not empty."""
 
     @abstractmethod
-    def successors(self, states: S, within: S) -> S:
-        """The states of `within` that a state of `states` reaches in one step."""
+    def successors(self, states: S, within: S, events: Events = None) -> S:
+        """The states of `within` that a state of `states` reaches by one of the events."""
 
     @abstractmethod
-    def predecessors(self, states: S, within: S) -> S:
-        """The states of `within` that reach a state of `states` in one step."""
+    def predecessors(self, states: S, within: S, events: Events = None) -> S:
+        """The states of `within` that reach a state of `states` by one of the events."""
 
     @cached_property
     def dead(self) -> S:

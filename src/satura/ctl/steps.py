@@ -26,7 +26,7 @@ class Steps:
         return self._simulator.fire(state, event)
 
     def written(self, event: int) -> list[int]:
-        return [statement.variable for statement in self.model.events[event].effect]
+        return [factor.variable for factor in self.model.factors[event] if factor.writes]
 
     def writers_first(self, events: list[int], variables: Iterable[int]) -> list[int]:
         """The events, beginning with those that write one of the variables."""

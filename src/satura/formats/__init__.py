@@ -10,10 +10,17 @@ from satura.model.errors import InputError, Position
 from satura.model.system import Model
 
 
-def load_model(path: str | PathLike[str], *, constants: Mapping[str, int], budget: Budget) -> Model:
+def load_model(
+    path: str | PathLike[str],
+    *,
+    constants: Mapping[str, int],
+    budget: Budget,
+    format: str | None = None,
+    ignore_timing: bool = False,
+) -> Model:
     """Read a model in the format that its extension names."""
     path = Path(path)
-    extension = path.suffix.lower()
+    extension = path.suffix.lower() if format is None else f".{format}"
     # Each reader brings its own parsing library, so only the one that is needed is imported.
     if extension == ".spn":
         from satura.formats.spn import read_spn

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from satura.model.expressions import Expression
+
 Terms = tuple[tuple[int, int], ...]  # a linear sum: (variable, nonzero coefficient), by variable
 Relation = Literal["<", "<=", "==", "!=", ">=", ">"]
 
@@ -36,6 +38,20 @@ class Deadlock:
 @dataclass(frozen=True, slots=True)
 class Initial:
     """This is the initial state."""
+
+
+@dataclass(frozen=True, slots=True)
+class Holds:
+    """The expression is not zero. For conditions that are not linear."""
+
+    expression: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Raises:
+    """An enabled event has an outcome that raises one of the signals."""
+
+    signals: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,8 +107,26 @@ class Forall:
 
 
 PathFormula = Next | Finally | Globally | Until
-Atom = Truth | Comparison | Fireable | Deadlock | Initial
-Formula = Atom | Not | And | Or | Equivalent | Exists | Forall
+Atom = Truth | Comparison | Fireable | Deadlock | Initial | Holds | Raises
+Formula = Atom | Not | And | Or | Equivalent | Exists | Forall | PathFormula
+
+
+@dataclass(frozen=True, slots=True)
+class Ltl:
+    """The formula, which has no path quantifier, holds on every path. A dead state repeats."""
+
+    formula: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Never:
+    """A Büchi automaton, starting in state 0, that must accept no path.
+
+    Each step takes an edge whose condition holds in the model's state, and then the model moves.
+    """
+
+    edges: tuple[tuple[int, Formula, int], ...]  # source, condition and target
+    accepting: frozenset[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,4 +140,4 @@ class Maximum:
 @dataclass(frozen=True, slots=True)
 class Property:
     name: str
-    query: Formula | Maximum
+    query: Formula | Maximum | Ltl | Never

@@ -1,40 +1,128 @@
-"""Integer expressions and assignments: the data that guards and effects are made of."""
+"""Expressions and statements: the data that guards and effects are made of.
+
+A variable is an index in `Model.variables`. The negative ones, from -1 down, are scratch: they are
+zero when an effect starts, and no part of a state.
+
+Every expression has a value, so a reader that wants a fault reported puts a `Raise` before it.
+Integers have 64 bits, and a result outside them is a TokenOverflowError.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Literal
 
-Operator = Literal["+", ">=", "<=", "==", "and", "or"]
+Operator = Literal[
+    # Any number of operands. "and" and "or" stop at the first that decides, and give 0 or 1.
+    "+", "*", "min", "max", "and", "or",
+    # Two operands. True is 1 and false is 0.
+    "-", "<", "<=", "==", "!=", ">=", ">",
+    "pow",  # of two integers, an integer: 0 if the exponent is negative
+    # Two integers. A zero divisor gives 0, and a shift count is taken modulo 64.
+    "/", "%",  # as in C: the quotient is rounded toward zero
+    "mod",  # the remainder with the divisor's sign
+    "&", "|", "^", "<<", ">>",
+    "signed",  # the low bits of the first operand, as many as the second says, with their sign
+    # Real, whatever their operands are. The other arithmetic is real if an operand is.
+    "ratio", "log",  # x / y, and the logarithm of x to the base y
+    # One operand, and an integer result.
+    "not", "floor", "ceil",
+    "if",  # a condition, the value if it holds, and the value if not; only one is evaluated
+]  # fmt: skip
 
 MAX_VALUE = 2**63 - 1
 MIN_VALUE = -MAX_VALUE
 
 
 @dataclass(frozen=True, slots=True)
-class Read:
-    """The value of a variable, by its index in `Model.variables`."""
+class Real:
+    """A real constant. A plain float would compare equal to an integer."""
 
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
     variable: int
+
+
+@dataclass(frozen=True, slots=True)
+class Element:
+    """The value of `variables[index]`, or 0 if the index is out of range."""
+
+    variables: tuple[int, ...]
+    index: Expression
 
 
 @dataclass(frozen=True, slots=True)
 class Operation:
-    """Comparisons take two operands and the others any number. True is 1 and false is 0."""
-
     operator: Operator
     operands: tuple[Expression, ...]
 
 
-Expression = int | Read | Operation
+Expression = int | Real | Read | Element | Operation
 
 
 @dataclass(frozen=True, slots=True)
 class Assign:
-    """One statement of an effect. It sees what the statements before it wrote."""
+    """The value is an integer. Nothing wraps or checks it."""
 
     variable: int
     value: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    """Assigns to the variable that `element` reads. Does nothing if the index is out of range."""
+
+    element: Element
+    value: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Jump:
+    """If the condition holds, go on at the statement with this index."""
+
+    target: int
+    condition: Expression = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    target: int
+    condition: Expression = 1
+    weight: Expression = 1  # a probability or a rate; the option is closed if it is not above 0
+
+
+@dataclass(frozen=True, slots=True)
+class Choose:
+    """Go on at each open option in turn, from the same values; with none, at the next statement."""
+
+    options: tuple[Option, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Raise:
+    """If the condition holds, the step raises `Model.signals[signal]`. The effect goes on."""
+
+    signal: int
+    condition: Expression = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Say:
+    """A message for traces, which changes nothing: `Model.messages[message]` with these values."""
+
+    message: int
+    values: tuple[Expression, ...] = ()
+
+
+Statement = Assign | Store | Jump | Choose | Raise | Say
+
+# An effect runs from its first statement, and each sees what those before it wrote. Every run that
+# reaches the index just past the last statement is an outcome, whose weight is the product of the
+# options' that it took. Outcomes are numbered from 0, depth first.
+Effect = tuple[Statement, ...]
 
 
 def compare(variable: int, operator: Operator, value: int) -> Operation:

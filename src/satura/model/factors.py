@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from satura.model.errors import InputError
-from satura.model.expressions import MAX_VALUE, MIN_VALUE, Expression, Operation, Read
+from satura.model.expressions import MAX_VALUE, MIN_VALUE, Assign, Expression, Operation, Read
 
 if TYPE_CHECKING:
     from satura.model.system import Event
@@ -43,6 +43,8 @@ def decompose(event: Event) -> tuple[Factor, ...]:
     amounts: dict[int, int] = {}
     reset: set[int] = set()
     for statement in event.effect:
+        if not isinstance(statement, Assign):
+            raise _not_decomposable(event)
         if isinstance(statement.value, int):
             reset.add(statement.variable)
             amounts[statement.variable] = statement.value
@@ -73,6 +75,4 @@ def _split(
 
 
 def _not_decomposable(event: Event) -> InputError:
-    return InputError(
-        f"{event.id!r} ties one variable to another, which no engine supports", event.position
-    )
+    return InputError(f"{event.id!r} is not a transition of a net", event.position)

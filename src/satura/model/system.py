@@ -1,20 +1,22 @@
-"""The Model: all that an engine sees of a net."""
+"""The Model: all that an engine sees of a net or a program."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from satura.model.errors import Position
-from satura.model.expressions import Assign, Expression
+from satura.model.expressions import Effect, Expression
 from satura.model.factors import Factor, decompose
 
 if TYPE_CHECKING:
     from satura.logic.syntax import Property
 
 State = tuple[int, ...]  # one value for each variable, in the Model's order
+Point = tuple[float, float]  # where an editor drew a node; y grows downward
+Kind = Literal["net", "program"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +27,13 @@ class Variable:
     low: int = 0
     high: int | None = None  # a declared bound, which the events' guards already enforce
     component: int | None = None  # index in `Model.components`
+    value_names: tuple[str, ...] = ()  # how to show the values from 0 up; "" is as a number
+    point: Point | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Component:
-    """A NUPN unit or a declared component. It guides the order and never changes an answer."""
+    """A NUPN unit, a declared component or a process. It guides the order."""
 
     name: str
     parent: int | None = None
@@ -39,10 +43,31 @@ class Component:
 class Event:
     id: str  # unique among the events
     label: str  # what the user calls it; may repeat
-    guard: tuple[Expression, ...]  # enabled when all of these are true
-    effect: tuple[Assign, ...]
-    component: int | None = None
+    guard: tuple[Expression, ...]  # all must hold; they read no scratch
+    effect: Effect
+    component: int | None = None  # the process that moves, for fairness and in traces
     position: Position | None = None
+    partners: tuple[int, ...] = ()  # other components that move, as in a rendezvous
+    priority: int = 0  # enabled when its guard holds, and that of no event with a higher one does
+    point: Point | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    """What a step may raise. A "visit" is no fault: it tells that a statement was reached."""
+
+    kind: Literal["assertion", "bounds", "division", "visit"]
+    message: str
+    position: Position | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Folding:
+    """The coloured places and transitions that a net was unfolded from, by their names."""
+
+    places: Mapping[str, tuple[int, ...]]  # the variables of each
+    transitions: Mapping[str, tuple[int, ...]]  # the events of each
+    colours: tuple[tuple[tuple[str, int], ...], ...]  # by variable: each part's sort and index
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +81,14 @@ class Model:
     valid_end: Expression = 0  # true in the dead states that `deadlock-free` excuses
     constants: Mapping[str, int] = field(default_factory=dict)  # parameters, usable in formulas
     properties: tuple[Property, ...] = ()  # those that the file declares
+    kind: Kind = "net"  # a net's events have `factors`, and its states are markings
+    definitions: Mapping[str, Expression] = field(default_factory=dict)  # names for formulas
+    progress: Expression = 0  # true in the states that have a progress label
+    signals: tuple[Signal, ...] = ()
+    messages: tuple[str, ...] = ()  # `printf` formats, in which %e shows one of `symbols`
+    symbols: tuple[str, ...] = ()  # the names of the symbolic values from 0 up
+    folding: Folding | None = None
+    warnings: tuple[str, ...] = ()  # what the reader wants the user to know
 
     @cached_property
     def initial_state(self) -> State:
@@ -63,8 +96,12 @@ class Model:
 
     @cached_property
     def factors(self) -> tuple[tuple[Factor, ...], ...]:
-        """The Kronecker factors of each event."""
+        """The Kronecker factors of each event of a net."""
         return tuple(decompose(event) for event in self.events)
+
+    @cached_property
+    def has_priorities(self) -> bool:
+        return len({event.priority for event in self.events}) > 1
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {len(self.variables)} variables, {len(self.events)} events>"

@@ -10,10 +10,12 @@ class Trace:
     """Event ids in firing order from the initial state.
 
     With a `loop_start`, the events from that index on lead back to the state before them.
+    `choices` numbers the outcome that each step took, unless each took its first.
     """
 
     events: tuple[str, ...]
     loop_start: int | None = None
+    choices: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from satura.ordering.hypergraph import Hypergraph, Line, Link
 
-# From an event and how many of its inputs and outputs are placed: its pull on an input, on an output.
+# From an event and how many of its inputs and outputs are placed: its pull on each kind.
 Pull = Callable[[Link, int, int], tuple[float, float]]
 
 _PIN_WORK = 100

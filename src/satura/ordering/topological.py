@@ -6,7 +6,7 @@ _ARC_WORK = 50
 
 
 def topological(graph: Hypergraph, sources: list[int]) -> Line:
-    """Reverse postorder from the marked levels: a topological order, but for arcs that close cycles.
+    """Reverse postorder from the marked levels: topological, but for arcs that close cycles.
 
     Tokens start at the bottom and flow up.
     """

@@ -5,7 +5,7 @@ from os import PathLike
 
 from satura.model.errors import InputError
 
-ENGINES = ("mdd", "bdd", "explicit")
+ENGINES = ("auto", "mdd", "bdd", "explicit")
 STRATEGIES = ("saturation", "chaining", "bfs")
 GROUPINGS = ("auto", "places", "components", "invariants")
 UNTIL_METHODS = ("constrained", "classified")
@@ -13,7 +13,7 @@ UNTIL_METHODS = ("constrained", "classified")
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Options:
-    engine: str = "mdd"
+    engine: str = "auto"
     strategy: str = "saturation"
     order: str | PathLike[str] = "auto"  # a heuristic's name, or an order file
     grouping: str = "auto"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from satura.ctl.space import StateSpace
+from satura.ctl.space import Events, StateSpace
 from satura.kernel.forest import Diagram
 from satura.kernel.layers import Layers
 from satura.kernel.linear import LinearSum
@@ -24,6 +24,7 @@ class MddSpace(StateSpace[Diagram]):
         self._firing = encoding.firing
         self._events = tuple(encoding.factors)
         self._guards: dict[tuple[int, ...], int] = {}
+        self._steps: dict[tuple[Events, bool], int] = {}
 
     @cached_property
     def layers(self) -> Layers:
@@ -66,11 +67,11 @@ class MddSpace(StateSpace[Diagram]):
     def pick(self, states: Diagram) -> State:
         return self.encoding.state(states.pick())
 
-    def successors(self, states: Diagram, within: Diagram) -> Diagram:
-        return self._firing.image(states, self._forward) & within
+    def successors(self, states: Diagram, within: Diagram, events: Events = None) -> Diagram:
+        return self._firing.image(states, self._step(events, backward=False)) & within
 
-    def predecessors(self, states: Diagram, within: Diagram) -> Diagram:
-        return self._firing.image(states, self._backward, within)
+    def predecessors(self, states: Diagram, within: Diagram, events: Events = None) -> Diagram:
+        return self._firing.image(states, self._step(events, backward=True), within)
 
     def until(self, hold: Diagram, goal: Diagram) -> Diagram:
         if self._until == "classified":
@@ -113,13 +114,11 @@ class MddSpace(StateSpace[Diagram]):
             self.layers, [(*positions[variable], coefficient) for variable, coefficient in terms]
         )
 
-    @cached_property
-    def _forward(self) -> int:
-        return self.encoding.step(self._events)
-
-    @cached_property
-    def _backward(self) -> int:
-        return self.encoding.step(self._events, backward=True)
+    def _step(self, events: Events, *, backward: bool) -> int:
+        if (events, backward) not in self._steps:
+            chosen = self._events if events is None else events
+            self._steps[events, backward] = self.encoding.step(chosen, backward=backward)
+        return self._steps[events, backward]
 
     @cached_property
     def _backward_moves(self) -> int:

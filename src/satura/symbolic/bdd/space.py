@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from satura.ctl.space import StateSpace
+from satura.ctl.space import Events, StateSpace
 from satura.logic.syntax import Terms
 from satura.model.system import State
 from satura.symbolic.bdd.encoding import Encoding
@@ -125,16 +125,16 @@ class BddSpace(StateSpace[States]):
             for variable, bits in zip(self.model.variables, self._encoding.bits, strict=True)
         )
 
-    def successors(self, states: States, within: States) -> States:
+    def successors(self, states: States, within: States, events: Events = None) -> States:
         found = self._encoding.nothing
-        for event in self._events:
+        for event in self._among(events):
             self._manager.settle()
             found |= self._encoding.image(states, event) & within
         return found
 
-    def predecessors(self, states: States, within: States) -> States:
+    def predecessors(self, states: States, within: States, events: Events = None) -> States:
         found = self._encoding.nothing
-        for event in self._events:
+        for event in self._among(events):
             self._manager.settle()
             found |= self._encoding.preimage(states, event) & within
         return found
@@ -160,3 +160,6 @@ def _add(digits: list[States], amount: int, states: States) -> None:
             while carry:
                 digits[position], carry = digits[position] ^ carry, digits[position] & carry
                 position += 1
+
+    def _among(self, events: Events) -> Sequence[int]:
+        return self._events if events is None else sorted(set(events) & set(self._events))

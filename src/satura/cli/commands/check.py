@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ import typer
 
 from satura.cli import flags
 from satura.cli.output import complain, say, say_json
-from satura.cli.session import Session, open_session
+from satura.cli.session import Session, Source
 from satura.formats.traces import SavedTrace, trace_text
 from satura.model.budget import Budget
 from satura.model.errors import InputError, LimitError, Position
@@ -25,8 +26,9 @@ _LONGEST_FILE_STEM = 60
 
 
 def check(
-    context: typer.Context,
-    path: flags.ModelPath,
+    session: Session,
+    source: Source,
+    options: Options,
     formulas: Annotated[
         list[str] | None,
         typer.Option("--formula", "-f", metavar="FORMULA", help="A formula. May be repeated."),
@@ -39,15 +41,6 @@ def check(
     save_traces: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Save each trace there, for `replay`.")
     ] = None,
-    constants: flags.Constants = None,
-    json: flags.Json = False,
-    timeout: flags.Timeout = None,
-    max_memory: flags.MaxMemory = None,
-    jobs: flags.Jobs = None,
-    engine: flags.Engine = "mdd",
-    strategy: flags.Strategy = "saturation",
-    order: flags.Order = "auto",
-    grouping: flags.Grouping = "auto",
     until: flags.Until = "constrained",
 ) -> None:
     """Decide properties, and show traces that explain the verdicts.
@@ -56,32 +49,28 @@ def check(
     """
     from satura.api.checking import Checking, Questions
 
-    with open_session(context, json, timeout, max_memory) as session:
-        values = flags.parse_constants(constants)
-        options = Options(
-            engine=engine, strategy=strategy, order=order, grouping=grouping, until=until, jobs=jobs
-        )
-        if save_traces is not None:
-            if no_traces:
-                raise InputError("--save-traces and --no-traces contradict each other")
-            _make_folder(save_traces)
-        questions = Questions(tuple(formulas or ()), tuple(files or ()))
-        checking = Checking(questions, options, traces=not no_traces)
-        reason = session.run(
-            lambda: checking.run(session.load(path, values), session.budget),
-            lambda: session.progress.update(lambda: map(result_line, checking.decided)),
-        )
-        results = checking.results(reason)
-        if json:
-            say_json(check_document(results))
-        else:
-            say(_lines(session, results))
-        if save_traces is not None:
-            _save(results, save_traces, path, values)
-        session.exit(
-            violated=any(result.verdict is False for result in results),
-            undecided=not all(result.decided for result in results),
-        )
+    options = replace(options, until=until)
+    if save_traces is not None:
+        if no_traces:
+            raise InputError("--save-traces and --no-traces contradict each other")
+        _make_folder(save_traces)
+    questions = Questions(tuple(formulas or ()), tuple(files or ()))
+    checking = Checking(questions, options, traces=not no_traces)
+    reason = session.run(
+        lambda: checking.run(session.load(source), session.budget),
+        lambda: session.progress.update(lambda: map(result_line, checking.decided)),
+    )
+    results = checking.results(reason)
+    if session.json:
+        say_json(check_document(results))
+    else:
+        say(_lines(session, results))
+    if save_traces is not None:
+        _save(results, save_traces, source.path, source.constants)
+    session.exit(
+        violated=any(result.verdict is False for result in results),
+        undecided=not all(result.decided for result in results),
+    )
 
 
 def _lines(session: Session, results: list[Result]) -> Iterator[str]:

@@ -1,0 +1,50 @@
+"""`satura replay`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from satura.cli import flags
+from satura.cli.output import say, say_json
+from satura.cli.session import Session, Source
+from satura.formats.traces import read_trace
+from satura.report.text import plural
+
+
+def replay(
+    session: Session,
+    source: Source,
+    trace_path: Annotated[
+        Path, typer.Argument(metavar="TRACE", help="Saved by `check`, or copied from its JSON.")
+    ],
+    jobs: flags.Jobs = None,
+) -> None:
+    """Step through a saved trace, and check that every step can fire."""
+    from satura.cli.narration import Narrator
+    from satura.explicit.replay import Replay
+
+    finished: list[tuple[Replay, list[str]]] = []
+
+    def work() -> None:
+        trace, saved_values = read_trace(trace_path)
+        model = session.load(source._replace(constants={**saved_values, **source.constants}))
+        narrator = Narrator(model, session.budget)
+        session.budget.status = "replaying"
+        replayed = narrator.replay(trace)
+        lines = [] if session.json else narrator.lines(trace, replayed, abridged=False)
+        finished.append((replayed, lines))
+
+    reason = session.run(work)
+    valid = fired = None
+    lines = [f"undecided ({reason})"]
+    if finished:
+        replayed, lines = finished[0]
+        valid, fired, reason = replayed.valid, len(replayed.steps), replayed.reason
+        steps = plural(fired, "step")
+        lines.append(f"valid: {steps}" if valid else f"not valid after {steps}: {reason}")
+    if session.json:
+        say_json({"valid": valid, "fired": fired, "reason": reason})
+    else:
+        say(lines)
+    session.exit(violated=valid is False, undecided=valid is None)

@@ -1,0 +1,74 @@
+"""Lets a command take a Session, a Source or Options in place of the flags that make them."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import typer
+
+from satura.cli import Status, flags
+from satura.cli.output import complain, say_json
+from satura.cli.session import Session, Source
+from satura.model.errors import InputError
+from satura.portfolio.options import Options
+
+
+def _session(
+    context: typer.Context,
+    json: flags.Json = False,
+    timeout: flags.Timeout = None,
+    max_memory: flags.MaxMemory = None,
+) -> Session:
+    return Session(context.obj, timeout, max_memory, json=json)
+
+
+def _source(
+    path: flags.ModelPath,
+    constants: flags.Constants = None,
+    format: flags.Format = None,
+    ignore_timing: flags.IgnoreTiming = False,
+) -> Source:
+    return Source(path, flags.parse_constants(constants), format, ignore_timing)
+
+
+def _options(
+    jobs: flags.Jobs = None,
+    engine: flags.Engine = "auto",
+    strategy: flags.Strategy = "saturation",
+    order: flags.Order = "auto",
+    grouping: flags.Grouping = "auto",
+) -> Options:
+    return Options(engine=engine, strategy=strategy, order=order, grouping=grouping, jobs=jobs)
+
+
+_GROUPS: dict[type, Callable[..., object]] = {Session: _session, Source: _source, Options: _options}
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as typer takes it. Bad input, wherever it is found, ends it with a message."""
+    own = inspect.signature(command).parameters
+    groups = {name: _GROUPS[p.annotation] for name, p in own.items() if p.annotation in _GROUPS}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        as_json = given.get("json")
+        try:
+            for name, group in groups.items():
+                given[name] = group(**{flag: given.pop(flag) for flag in members[name]})
+            command(**given)
+        except InputError as error:
+            complain(f"error: {error}")
+            if as_json:
+                say_json({"error": str(error)})
+            raise typer.Exit(Status.BAD_INPUT) from None
+
+    flat = [
+        flag.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, parameter in own.items()
+        for flag in (members[name].values() if name in groups else [parameter])
+    ]
+    run.__annotations__ = {flag.name: flag.annotation for flag in flat}
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    return run
