@@ -25,7 +25,7 @@ _HARMLESS = frozenset(
 )
 
 
-def read_pnml(path: Path, budget: Budget) -> Model:
+def read_pnml(path: Path, budget: Budget, ignore_timing: bool) -> Model:
     return _Reader(Document(path, budget)).read()
 
 
