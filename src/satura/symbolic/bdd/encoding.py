@@ -11,7 +11,7 @@ from satura.symbolic.bdd.manager import Manager, Node, States
 
 
 class Step(NamedTuple):
-    """One event. Its relation holds only the variables that the event touches."""
+    """One event. Its relation holds only the variables that decide it or that it writes."""
 
     guard: States
     relation: Node  # leaves out every firing whose result does not fit
@@ -39,6 +39,7 @@ class Encoding:
         self.nothing = States(self.manager, self.bdd.false)
         self._depth = {variable: depth for depth, variable in enumerate(order)}
         self._steps: dict[int, Step] = {}
+        self._outranking: dict[int, States] = {}
 
     def ceiling(self, variable: int) -> int:
         """The greatest value that fits."""
@@ -83,7 +84,7 @@ class Encoding:
 
     def _build_step(self, event: int) -> Step:
         manager = self.manager
-        guard = relation = States(manager, self.bdd.true)
+        guard = relation = States(manager, self.bdd.true) - self._outranked(event)
         written: list[str] = []
         for factor in sorted(self.model.factors[event], key=lambda f: -self._depth[f.variable]):
             enabled = self.between(factor.variable, factor.low, factor.high)
@@ -96,6 +97,18 @@ class Encoding:
         return Step(
             guard, relation.node, tuple(written), primed, manager.apply(self._copy, written)
         )
+
+    def _outranked(self, event: int) -> States:
+        """The states in which an event of a higher priority is enabled."""
+        events = self.model.events
+        priority = events[event].priority
+        if priority not in self._outranking:
+            higher = [other for other in range(len(events)) if events[other].priority > priority]
+            states = self.nothing
+            for other in sorted(higher, key=lambda other: -events[other].priority):
+                states |= self.step(other).guard
+            self._outranking[priority] = states
+        return self._outranking[priority]
 
     def _copy(self, bits: Sequence[str]) -> Node:
         equal = self.bdd.true

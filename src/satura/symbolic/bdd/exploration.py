@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from satura.kernel.meter import Meter
 from satura.model.budget import Budget
-from satura.model.errors import TokenOverflowError
+from satura.model.errors import InputError, TokenOverflowError
 from satura.model.expressions import MAX_VALUE
 from satura.model.system import Model
 from satura.symbolic.bdd.encoding import Encoding
@@ -19,6 +19,8 @@ class BddExploration:
     """
 
     def __init__(self, model: Model, budget: Budget, order: Sequence[int]) -> None:
+        if model.kind != "net":
+            raise InputError("the bdd engine takes only nets: use auto, mdd or explicit")
         if sorted(order) != list(range(len(model.variables))):
             raise ValueError("the order has to hold each variable once")
         self.meter = Meter(budget)

@@ -151,6 +151,9 @@ class BddSpace(StateSpace[States]):
         self._unfinished_until.pop((hold, goal), None)
         return found
 
+    def _among(self, events: Events) -> Sequence[int]:
+        return self._events if events is None else events
+
 
 def _add(digits: list[States], amount: int, states: States) -> None:
     """Add `amount` to the number in each of the states. The digits have room for it."""
@@ -160,6 +163,3 @@ def _add(digits: list[States], amount: int, states: States) -> None:
             while carry:
                 digits[position], carry = digits[position] ^ carry, digits[position] & carry
                 position += 1
-
-    def _among(self, events: Events) -> Sequence[int]:
-        return self._events if events is None else sorted(set(events) & set(self._events))
