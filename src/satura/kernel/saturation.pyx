@@ -293,7 +293,7 @@ cdef inline node_t store(
 ) except FAILED nogil:
     cdef Cache* cache = &firing.forest.firing_cache
     remember(cache, node, constraint, operation, result)
-    if cache.stores > cache.buckets * (WAYS - 1):
+    if cache.stores > cache.buckets * (WAYS + 2):
         if firing.meter.has_room(cache.buckets * 4 * WAYS * sizeof(Entry)):
             resize_cache(firing.meter, cache, 2 * cache.buckets)
         else:

@@ -24,6 +24,7 @@ class Candidates:
         self._sifted_at = 0  # the work of the last leader that was sifted
         self._seen: set[Levels] = set()
         self._orders = self._all()
+        self.favourite: Order | None = None  # the best in a rehearsal
 
     def next(self, leader: MddExploration | None) -> Order | None:
         self._leader = leader
@@ -74,6 +75,7 @@ class Candidates:
     def _rehearsed(self) -> Iterator[Order]:
         planner = self._planner
         for order in rehearse(planner, "places" if self._grouping == "auto" else self._grouping):
+            self.favourite = self.favourite or order
             yield order
             if self._grouping == "auto":
                 merged = merge_determined(order.levels, planner.flows + planner.semiflows)

@@ -1,5 +1,6 @@
 """From a Model and options to its state space."""
 
+import itertools
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +16,7 @@ from satura.ordering.order import Order
 from satura.ordering.planner import HEURISTICS, Planner
 from satura.portfolio.candidates import Candidates
 from satura.portfolio.options import Options
-from satura.portfolio.race import Entrants, Race
+from satura.portfolio.race import Entrant, Entrants, Race
 from satura.structure.bounds import bounds
 from satura.symbolic.reachability import MddExploration
 
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 _FIRST_SLICE = 1_000_000
 _WORK_PER_FACTOR = 600  # more for a large net, where each entrant takes long to set up
 _PUMP_SHARE = 8  # the search for a proof of unboundedness gets one part in this many
+_FAVOURITE_SHARE = 8
+_WORK_PER_STATE = 30  # about the least that the explicit search spends
+# By whether the model is a net: how many entrants go before the explicit search, and its share.
+_EXPLICIT_ENTRY = {True: (3, 0.5), False: (0, 3.0)}
 
 
 def explore(model: Model, budget: Budget, options: Options) -> StateSpace[Any]:
@@ -68,26 +73,38 @@ def _entrants(planner: Planner, options: Options) -> Entrants:
             model, planner.factors, budget, order, strategy=options.strategy, until=options.until
         )
 
-    if options.engine == "explicit":
+    def explicit() -> Exploration:
         from satura.explicit.space import ExplicitExploration
 
-        return _only(lambda: ExplicitExploration(model, budget))
+        return ExplicitExploration(model, budget)
+
+    if options.engine == "explicit":
+        return _only(explicit)
     if options.order != "auto" or options.engine == "bdd":
         name = "invariants" if options.order == "auto" else options.order
         return _only(lambda: on_diagrams(given_order(planner, name, options.grouping)))
 
     candidates = Candidates(planner, options.grouping)
+    turns = itertools.count()
+    explicit_turn, explicit_share = _EXPLICIT_ENTRY[model.kind == "net"]
+    # A strategy or a grouping speaks of diagrams, so it asks for them.
+    mixed = (options.engine, options.strategy, options.grouping) == ("auto", "saturation", "auto")
 
-    def next_entrant(leader: Exploration | None) -> Exploration | None:
+    def next_entrant(leader: Exploration | None) -> Entrant | None:
+        if mixed and next(turns) == explicit_turn:
+            return Entrant(explicit(), explicit_share, _WORK_PER_STATE)
         order = candidates.next(leader if isinstance(leader, MddExploration) else None)
-        return None if order is None else on_diagrams(order)
+        if order is None:
+            return None
+        share = _FAVOURITE_SHARE if order is candidates.favourite else None
+        return Entrant(on_diagrams(order), share)
 
     return next_entrant
 
 
 def _only(make: Callable[[], Exploration]) -> Entrants:
     makers = [make]
-    return lambda leader: makers.pop()() if makers else None
+    return lambda leader: Entrant(makers.pop()()) if makers else None
 
 
 class _UnboundedWatch:
@@ -107,7 +124,7 @@ class _UnboundedWatch:
     @cached_property
     def _search(self) -> "PumpSearch | None":
         planner = self._planner
-        if None not in bounds(planner.model, planner.semiflows):
+        if planner.model.kind != "net" or None not in bounds(planner.model, planner.semiflows):
             return None
         from satura.explicit.pump import PumpSearch
 

@@ -6,14 +6,21 @@ the same work, gets its next slice sooner; new entrants are let in as the slices
 
 from collections.abc import Callable
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 from satura.ctl.space import Exploration, StateSpace
 from satura.model.budget import Budget
 from satura.portfolio.runner import Runner
 
+
+class Entrant(NamedTuple):
+    exploration: Exploration
+    share: float | None = None  # its work as a multiple of the leader's; None goes by its rank
+    work_per_state: int = 0  # if it has to visit every state
+
+
 # Gives the next entrant, or None when there are no more. It is told the best paused one, if any.
-Entrants = Callable[[Exploration | None], Exploration | None]
+Entrants = Callable[[Exploration | None], Entrant | None]
 
 _RANK_POWER = 1.25  # the n-th best has 1 / n^this of the leader's work
 _ENTRY_FEE, _ENTRY_POWER = 2, 1.25  # the n-th newcomer waits for the leader's fee * n^power slices
@@ -35,10 +42,11 @@ class Race:
         self._first_slice = first_slice
         self._jobs = jobs
         self._between_slices = between_slices
-        self._runners: list[Runner] = []
+        self._runners: dict[Runner, Entrant] = {}
         self._running: set[Runner] = set()
         self._paused: SimpleQueue[Runner] = SimpleQueue()
         self._entered = 0
+        self._most = 0.0  # the best progress so far
         self._failure: BaseException | None = None
 
     def run(self) -> StateSpace[Any]:
@@ -48,7 +56,7 @@ class Race:
                 runner = self._paused.get()
                 self._running.remove(runner)
                 if runner.space is not None:
-                    self._runners.remove(runner)
+                    del self._runners[runner]
                     return runner.space
                 self._review(runner)
                 del runner
@@ -68,18 +76,18 @@ class Race:
             raise runner.error
         else:
             self._between_slices(self._slice(len(runner.progress) - 1))
-            most = max(other.progress[-1] for other in self._runners if other.progress)
+            self._most = most = max(self._most, runner.progress[-1])
             if most > 0:
                 self._budget.status = f"exploring: over 1e{int(most * 0.30103)} states so far"
 
     def _make_room(self, starved: Runner) -> None:
         """Only the leader is worth its memory, unless it is alone and still has too little."""
         self._failure = starved.error
-        leader = None if len(self._runners) == 1 else self._leader(self._runners)
+        leader = None if len(self._runners) == 1 else self._leader(list(self._runners))
         for runner in self._runners:
             if runner is not leader:
                 runner.stop()
-        self._runners = [leader] if leader else []
+        self._runners = {leader: self._runners[leader]} if leader else {}
         self._running.intersection_update(self._runners)
         reports = [self._paused.get() for _ in range(self._paused.qsize())]
         for runner in reports:
@@ -91,10 +99,10 @@ class Race:
         runner = min(idle, key=self._delay, default=None)
         entry_delay = _ENTRY_FEE * self._entered**_ENTRY_POWER
         if self._entrants and (runner is None or entry_delay <= self._delay(runner)):
-            leader = self._leader([runner for runner in idle if runner.error is None])
-            if exploration := self._entrants(leader.exploration if leader else None):
-                runner = Runner(exploration, self._paused)
-                self._runners.append(runner)
+            leader = self._leader([r for r in idle if r.error is None and self._is_ranked(r)])
+            if entrant := self._entrants(leader.exploration if leader else None):
+                runner = Runner(entrant.exploration, self._paused)
+                self._runners[runner] = entrant
                 self._entered += 1
             else:
                 self._entrants = None
@@ -109,13 +117,20 @@ class Race:
 
     def _delay(self, runner: Runner) -> float:
         """Its work after one more slice, counted in first slices, and scaled by its rank."""
-        slices = len(runner.progress)
+        slices, (_, share, work_per_state) = len(runner.progress), self._runners[runner]
+        if share is not None:
+            # There is no use in going on before it could visit the states that others have found.
+            needed = work_per_state * 2 ** min(self._most, 100) / self._first_slice
+            return float(max(2**slices, needed) / share)
         ahead = sum(
             other.progress[:slices][-1] > runner.progress[-1]
             for other in self._runners
-            if other.progress and slices
+            if other.progress and slices and self._is_ranked(other)
         )
         return float(2**slices * (1 + ahead) ** _RANK_POWER)
+
+    def _is_ranked(self, runner: Runner) -> bool:
+        return not self._runners[runner].work_per_state
 
     @staticmethod
     def _leader(runners: list[Runner]) -> Runner | None:
