@@ -3,62 +3,57 @@
 import itertools
 import os
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from satura.ctl.space import Exploration, StateSpace
 from satura.model.budget import Budget
-from satura.model.errors import InputError, OutOfMemoryError, OutOfWorkError
 from satura.model.system import Model
 from satura.ordering.order import Order
-from satura.ordering.planner import HEURISTICS, Planner
+from satura.ordering.planner import Planner
 from satura.portfolio.candidates import Candidates
+from satura.portfolio.given import given_order
 from satura.portfolio.options import Options
 from satura.portfolio.race import Entrant, Entrants, Race
-from satura.structure.bounds import bounds
+from satura.portfolio.unbounded import UnboundedWatch
 from satura.symbolic.reachability import MddExploration
-
-if TYPE_CHECKING:
-    from satura.explicit.pump import PumpSearch
 
 _FIRST_SLICE = 1_000_000
 _WORK_PER_FACTOR = 600  # more for a large net, where each entrant takes long to set up
-_PUMP_SHARE = 8  # the search for a proof of unboundedness gets one part in this many
 _FAVOURITE_SHARE = 8
 _WORK_PER_STATE = 30  # about the least that the explicit search spends
 # By whether the model is a net: how many entrants go before the explicit search, and its share.
 _EXPLICIT_ENTRY = {True: (3, 0.5), False: (0, 3.0)}
 
 
-def explore(model: Model, budget: Budget, options: Options) -> StateSpace[Any]:
-    """Raises a LimitError if that fails, such as an UnboundedError with its proof."""
+def explore(
+    model: Model,
+    budget: Budget,
+    options: Options,
+    between_slices: Callable[[int], None] = lambda work: None,
+) -> StateSpace[Any]:
+    """Raises a LimitError if that fails, such as an UnboundedError with its proof.
+
+    `between_slices` is told the work of each slice that did not finish. It may raise to end all.
+    """
     planner = Planner(model, budget)
+    watch = UnboundedWatch(planner)
+
+    def after_slice(work: int) -> None:
+        between_slices(work)
+        watch.advance(work)
+
     race = Race(
         _entrants(planner, options),
         budget,
         first_slice=_FIRST_SLICE + _WORK_PER_FACTOR * sum(map(len, planner.factors.values())),
         jobs=options.jobs or usable_processors(),
-        between_slices=_UnboundedWatch(planner).advance,
+        between_slices=after_slice,
     )
     return race.run()
 
 
 def usable_processors() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def given_order(planner: Planner, order: str | os.PathLike[str], grouping: str) -> Order:
-    """The order of a heuristic's name, or in a file."""
-    if isinstance(order, str) and order in HEURISTICS:
-        return planner.order(order, planner.natural_grouping(grouping))
-    if isinstance(order, str) and not Path(order).exists():
-        names = ", ".join(["auto", *HEURISTICS])
-        raise InputError(f"unknown order {order!r}: give an order file, or one of {names}")
-    from satura.formats.orders import read_order
-
-    return Order(Path(order).name, read_order(order, planner.model))
 
 
 def _entrants(planner: Planner, options: Options) -> Entrants:
@@ -105,27 +100,3 @@ def _entrants(planner: Planner, options: Options) -> Entrants:
 def _only(make: Callable[[], Exploration]) -> Entrants:
     makers = [make]
     return lambda leader: Entrant(makers.pop()()) if makers else None
-
-
-class _UnboundedWatch:
-    """Looks for a pump beside the race, unless the invariants bound every place."""
-
-    def __init__(self, planner: Planner) -> None:
-        self._planner = planner
-        self._owed = 0
-
-    def advance(self, work: int) -> None:
-        self._owed += work // _PUMP_SHARE
-        if self._search is not None and self._owed > self._search.meter.work:
-            self._search.meter.allow(self._owed - self._search.meter.work)
-            with suppress(OutOfWorkError, OutOfMemoryError):
-                self._search.run()
-
-    @cached_property
-    def _search(self) -> "PumpSearch | None":
-        planner = self._planner
-        if planner.model.kind != "net" or None not in bounds(planner.model, planner.semiflows):
-            return None
-        from satura.explicit.pump import PumpSearch
-
-        return PumpSearch(planner.model, planner.meter.budget)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 
 from satura.model.errors import InputError
+from satura.ordering.order import Order
 
 ENGINES = ("auto", "mdd", "bdd", "explicit")
 STRATEGIES = ("saturation", "chaining", "bfs")
@@ -15,7 +16,7 @@ UNTIL_METHODS = ("constrained", "classified")
 class Options:
     engine: str = "auto"
     strategy: str = "saturation"
-    order: str | PathLike[str] = "auto"  # a heuristic's name, or an order file
+    order: str | PathLike[str] | Order = "auto"  # a heuristic's name, a file, or the order itself
     grouping: str = "auto"
     until: str = "constrained"
     jobs: int | None = None  # None is every processor that the process may use
