@@ -6,7 +6,10 @@ from functools import cached_property
 from itertools import islice
 
 from satura.model.errors import InputError, Position
+from satura.model.folding import Family, Part
 from satura.model.system import Model
+
+ANY_COLOUR = "_"
 
 _MAX_LISTED = 20
 _MAX_COMPARED = 5000  # difflib is slow, and an error must not be
@@ -49,6 +52,86 @@ class Namespace:
             raise InputError(f"no {self.kind} has the id {id!r}{suggest(id, self._ids)}", position)
         return self._by_id[id]
 
+    def select(self, word: str, position: Position, *, prefer_id: bool = False) -> Sequence[int]:
+        """All the nodes that a word stands for: one, unless the net is coloured."""
+        return (self.find(word, position, prefer_id=prefer_id),)
+
+    def select_id(self, id: str, position: Position) -> Sequence[int]:
+        return (self.find_id(id, position),)
+
+
+class ColouredNamespace(Namespace):
+    """Adds the coloured names: `p` for all of its members, and `p[red][_]` or `t[x=red]` for some.
+
+    A colour that cannot occur has no node, so its name is valid and selects nothing.
+    """
+
+    def __init__(
+        self, kind: str, ids: Sequence[str], names: Sequence[str], families: Sequence[Family]
+    ) -> None:
+        super().__init__(kind, ids, names)
+        self._families = families
+        self._stems = Namespace(kind, [f.id for f in families], [f.name for f in families])
+        self._whole = {word for family in families for word in (family.id, family.name)}
+        self._members: dict[tuple[int, int], dict[int, set[int]]] = {}  # family, part -> by value
+
+    def select(self, word: str, position: Position, *, prefer_id: bool = False) -> Sequence[int]:
+        stem, colours = self._split(word)
+        return self._matching(
+            self._stems.find(stem, position, prefer_id=prefer_id), colours, position
+        )
+
+    def select_id(self, id: str, position: Position) -> Sequence[int]:
+        stem, colours = self._split(id)
+        return self._matching(self._stems.find_id(stem, position), colours, position)
+
+    def _split(self, word: str) -> tuple[str, list[str]]:
+        """A coloured name may have brackets of its own."""
+        colours: list[str] = []
+        while word not in self._whole and word.endswith("]") and "[" in word:
+            word, _, inside = word[:-1].rpartition("[")
+            colours[:0] = inside.split(",")
+        return word, colours
+
+    def _matching(self, number: int, colours: list[str], position: Position) -> Sequence[int]:
+        family = self._families[number]
+        groups = []
+        for index, text in enumerate(colours):
+            variable, _, colour = map(str.strip, text.rpartition("="))
+            part = self._part(family, variable, index, position)
+            if colour != ANY_COLOUR:
+                value = _colour(family.parts[part], colour, position)
+                groups.append(self._by_value(number, part).get(value, set()))
+        return sorted(set.intersection(*sorted(groups, key=len))) if groups else family.members
+
+    def _part(self, family: Family, variable: str, index: int, position: Position) -> int:
+        variables = [part.variable for part in family.parts]
+        if variable and variable in variables:
+            return variables.index(variable)
+        if not variable and index < len(variables):
+            return index
+        words = [part.variable or part.colours.name for part in family.parts]
+        known = f"is indexed by {listing(words, 'and')}" if words else "has no colours"
+        problem = f"no variable {variable!r}" if variable else f"no index number {index + 1}"
+        raise InputError(f"{self.kind} {family.name!r} has {problem}: it {known}", position)
+
+    def _by_value(self, number: int, part: int) -> dict[int, set[int]]:
+        if (number, part) not in self._members:
+            family = self._families[number]
+            members = self._members[number, part] = {}
+            for member, value in zip(family.members, family.parts[part].values, strict=True):
+                members.setdefault(value, set()).add(member)
+        return self._members[number, part]
+
+
+def _colour(part: Part, word: str, position: Position) -> int:
+    colours = part.colours
+    if (value := colours.parse(word)) is None:
+        ends = f"{colours.show(colours.values[0])!r} to {colours.show(colours.values[-1])!r}"
+        message = f"{word!r} is not a colour of {colours.name!r}, which runs from {ends}"
+        raise InputError(message + suggest(word, colours.names), position)
+    return value
+
 
 class Names:
     """All that a formula may name. Each namespace is built when it is first needed."""
@@ -61,11 +144,17 @@ class Names:
 
     @classmethod
     def of(cls, model: Model) -> "Names":
-        variables, events = model.variables, model.events
-        return cls(
-            lambda: Namespace("place", [v.id for v in variables], [v.name for v in variables]),
-            lambda: Namespace("transition", [e.id for e in events], [e.label for e in events]),
-        )
+        folding = model.folding
+
+        def places() -> Namespace:
+            words = "place", [v.id for v in model.variables], [v.name for v in model.variables]
+            return ColouredNamespace(*words, folding.places) if folding else Namespace(*words)
+
+        def transitions() -> Namespace:
+            words = "transition", [e.id for e in model.events], [e.label for e in model.events]
+            return ColouredNamespace(*words, folding.transitions) if folding else Namespace(*words)
+
+        return cls(places, transitions)
 
     @cached_property
     def places(self) -> Namespace:
