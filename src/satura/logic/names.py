@@ -137,8 +137,13 @@ class Names:
     """All that a formula may name. Each namespace is built when it is first needed."""
 
     def __init__(
-        self, places: Callable[[], Namespace], transitions: Callable[[], Namespace]
+        self,
+        places: Callable[[], Namespace],
+        transitions: Callable[[], Namespace],
+        *,
+        coloured: bool = False,
     ) -> None:
+        self.coloured = coloured  # then an index may be the name of a colour
         self._places = places
         self._transitions = transitions
 
@@ -154,7 +159,7 @@ class Names:
             words = "transition", [e.id for e in model.events], [e.label for e in model.events]
             return ColouredNamespace(*words, folding.transitions) if folding else Namespace(*words)
 
-        return cls(places, transitions)
+        return cls(places, transitions, coloured=folding is not None)
 
     @cached_property
     def places(self) -> Namespace:
