@@ -1,0 +1,24 @@
+"""Tables as CSV, in which text stays text when a spreadsheet opens it."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+from satura.model.results import digits
+from satura.report.text import printable
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def csv_text(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """None is an empty cell."""
+    text = io.StringIO()
+    csv.writer(text).writerows([headings, *([_cell(value) for value in row] for row in rows)])
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        text = printable(value)
+        return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return digits(value) if type(value) is int else value
