@@ -11,7 +11,8 @@ UNBOUNDED = "place on = 1, heap  transition make: on -> on + heap"
 
 def test_the_public_names():
     assert " ".join(satura.__all__) == (
-        "Count InputError Model Pump Result Trace TraceCheck check count load replay"
+        "Count InputError Model OrderResult Pump Result Trace TraceCheck "
+        "check compare_orders count load replay"
     )
 
 

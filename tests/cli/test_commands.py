@@ -12,7 +12,8 @@ transition make: on -> on + heap
 
 
 def test_count_json(cli, models):
-    outcome = cli("count", models / "philosophers.spn", "--const", "N=2", "--full", "--json")
+    flags = ["--const", "N=2", "--full", "--json", "--order", "file"]
+    outcome = cli("count", models / "philosophers.spn", *flags)
     assert outcome.status == 0
     assert outcome.json == {
         "states": "6",
@@ -23,7 +24,11 @@ def test_count_json(cli, models):
         "pump": None,
         "engine": "mdd",
         "reason": None,
+        "order": "file/components",
+        "peak_nodes": outcome.json["peak_nodes"],
+        "final_nodes": 4,
     }
+    assert outcome.json["peak_nodes"] >= 4
 
 
 def test_a_long_count_is_exact_in_json_and_short_in_text(cli, spn):

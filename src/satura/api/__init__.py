@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from satura.api.supervision import make_budget, supervise
 from satura.model.budget import Budget
-from satura.model.results import Count, Result, TraceCheck
+from satura.model.results import Count, OrderResult, Result, TraceCheck
 from satura.model.system import Model
 from satura.model.trace import Trace
 
@@ -83,6 +83,32 @@ def check(
     files = () if properties is None else (properties,)
     checking = Checking(Questions(texts, files), options, traces=traces)
     return checking.results(_supervise(lambda: checking.run(model, budget), budget))
+
+
+def compare_orders(
+    model: Model,
+    orders: FilePath | Iterable[FilePath] = (),
+    *,
+    timeout_each: float | None = None,
+    timeout: float | None = None,
+    max_memory: int | None = None,
+    jobs: int | None = None,
+    strategy: str = "saturation",
+    grouping: str = "auto",
+) -> list[OrderResult]:
+    """Build the state space under each order, a name or a file: one result each, in that order.
+
+    With none given, compare a standard selection.
+    """
+    from satura.api.comparing import Comparing
+    from satura.portfolio.options import Options
+
+    _require_model(model)
+    budget = make_budget(timeout, max_memory)
+    options = Options(strategy=strategy, grouping=grouping, jobs=jobs)
+    given = [orders] if isinstance(orders, str | PathLike) else list(orders)
+    comparing = Comparing(given, options, timeout_each=timeout_each)
+    return comparing.results(_supervise(lambda: comparing.run(model, budget), budget))
 
 
 def replay(model: Model, trace: Trace | FilePath) -> TraceCheck:

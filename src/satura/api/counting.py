@@ -9,8 +9,11 @@ from satura.model.budget import Budget
 from satura.model.results import Count, reason_for
 from satura.model.system import Model
 from satura.model.trace import UnboundedError
+from satura.ordering.order import Order
 from satura.portfolio.explore import explore
+from satura.portfolio.given import with_order_read
 from satura.portfolio.options import Options
+from satura.symbolic.space import MddSpace
 
 # The fields of a Count, cheapest first.
 _FIGURES: dict[str, Callable[[StateSpace[Any]], int]] = {
@@ -32,12 +35,14 @@ class Counting:
         self._figures = wanted if full else ["states"]
         self._options = options
         self._count = Count()
+        self.order: Order | None = None  # that of the finished diagram
 
     def run(self, model: Model, budget: Budget) -> None:
+        options = with_order_read(self._options, model)
         budget.status = "exploring"
         try:
             # Kept, so that the answer does not wait for a large space to be freed.
-            space = self._space = explore(model, budget, self._options)
+            space = self._space = explore(model, budget, options)
         except UnboundedError as error:
             self._count = Count(pump=error.pump, engine="explicit")
             return
@@ -46,6 +51,8 @@ class Counting:
             budget.status = f"counting: {name.replace('_', ' ')}"
             try:
                 figure: dict[str, Any] = {name: _FIGURES[name](space)}
+                if name == "states" and isinstance(space, MddSpace):
+                    figure |= self._note_order(space)
             except MemoryError as error:
                 figure = {"reason": reason_for(error)}
             self._count = replace(self._count, engine=space.engine, **figure)
@@ -58,3 +65,8 @@ class Counting:
         if count.infinite or all(getattr(count, name) is not None for name in self._figures):
             return count
         return replace(count, reason=count.reason or reason)
+
+    def _note_order(self, space: MddSpace) -> dict[str, Any]:
+        self.order = space.encoding.order
+        nodes = {"peak_nodes": space.peak_nodes, "final_nodes": space.final_nodes}
+        return {"order": self.order.name, **nodes}

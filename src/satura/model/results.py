@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 from satura.model.trace import Pump, Trace
 
@@ -31,18 +31,47 @@ class Count:
     pump: Pump | None = None  # the proof, if there are infinitely many states
     engine: str | None = None
     reason: str | None = None  # why a figure is undecided
+    # Of the "mdd" engine. They depend on which order wins, so they are no part of the answer.
+    order: str | None = field(default=None, compare=False, repr=False)
+    peak_nodes: int | None = field(default=None, compare=False, repr=False)
+    final_nodes: int | None = field(default=None, compare=False, repr=False)
 
     @property
     def infinite(self) -> bool:
         return self.pump is not None
 
     def __repr__(self) -> str:
-        shown = (
-            f"{field.name}={digits(value) if type(value) is int else repr(value)}"
-            for field in fields(self)
-            if (value := getattr(self, field.name)) is not None
-        )
-        return f"Count({', '.join(shown)})"
+        return _brief(self)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class OrderResult:
+    """One row of a comparison of variable orders. A figure that a limit prevented is None."""
+
+    name: str
+    levels: int | None = None
+    sum_of_spans: int | None = None
+    sum_of_tops: int | None = None
+    shared_spans: int | None = None
+    peak_nodes: int | None = None
+    final_nodes: int | None = None
+    seconds: float | None = None  # of processor time, spent on the diagram
+    ordering_seconds: float | None = None  # spent on making the order
+    states: int | None = None
+    nodes_when_stopped: int | None = None  # the peak so far, of a diagram that was not finished
+    reason: str | None = None  # why it was not
+
+    def __repr__(self) -> str:
+        return _brief(self)
+
+
+def _brief(result: Count | OrderResult) -> str:
+    shown = (
+        f"{part.name}={digits(value) if type(value) is int else repr(value)}"
+        for part in fields(result)
+        if part.repr and (value := getattr(result, part.name)) is not None
+    )
+    return f"{type(result).__name__}({', '.join(shown)})"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

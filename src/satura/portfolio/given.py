@@ -1,22 +1,46 @@
-"""The order that a user asks for."""
+"""An order that the user gives: a heuristic's name, or a file."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from satura.model.errors import InputError
+from satura.model.system import Model
 from satura.ordering.order import Order
 from satura.ordering.planner import HEURISTICS, Planner
+from satura.portfolio.options import GROUPINGS, Options
+
+Given = str | os.PathLike[str] | Order
 
 
-def given_order(planner: Planner, order: str | os.PathLike[str] | Order, grouping: str) -> Order:
-    """The order of a heuristic's name, or in a file."""
-    if isinstance(order, Order):
-        return order
-    if isinstance(order, str) and order in HEURISTICS:
-        return planner.order(order, planner.natural_grouping(grouping))
-    if isinstance(order, str) and not Path(order).exists():
-        names = ", ".join(["auto", *HEURISTICS])
-        raise InputError(f"unknown order {order!r}: give an order file, or one of {names}")
+def resolve(given: Given, model: Model) -> str | Order:
+    """The name, once it is checked, or the order in the file."""
+    if isinstance(given, Order):
+        return given
+    if isinstance(given, str):
+        heuristic, slash, grouping = given.partition("/")
+        if given == "auto" or (heuristic in HEURISTICS and (not slash or grouping in GROUPINGS)):
+            return given
+        if not given or not os.path.lexists(given):
+            raise InputError(
+                f"unknown order {given!r}: give an order file, or one of auto, "
+                f"{', '.join(HEURISTICS)}; a heuristic may be followed by one of "
+                f"{', '.join(f'/{name}' for name in GROUPINGS[1:])}"
+            )
     from satura.formats.orders import read_order
 
-    return Order(Path(order).name, read_order(order, planner.model))
+    return Order(Path(given).name, read_order(given, model))
+
+
+def with_order_read(options: Options, model: Model) -> Options:
+    """Refuses a bad order at once, whether or not an engine will come to need it."""
+    return replace(options, order=resolve(options.order, model))
+
+
+def given_order(planner: Planner, given: Given, grouping: str) -> Order:
+    """`grouping` is for a heuristic whose name has none."""
+    resolved = resolve(given, planner.model)
+    if isinstance(resolved, Order):
+        return resolved
+    heuristic, _, own_grouping = resolved.partition("/")
+    return planner.order(heuristic, planner.natural_grouping(own_grouping or grouping))

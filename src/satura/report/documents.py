@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 
-from satura.model.results import Count, Result, digits
+from satura.model.results import Count, OrderResult, Result, digits
 
 Document = dict[str, object]
 
@@ -21,7 +21,22 @@ def count_document(count: Count, *, full: bool) -> Document:
             "max_tokens_per_marking": count.max_tokens_per_marking,
         }
     pump = count.pump and asdict(count.pump)
-    return document | {"pump": pump, "engine": count.engine, "reason": count.reason}
+    return document | {
+        "pump": pump,
+        "engine": count.engine,
+        "reason": count.reason,
+        "order": count.order,
+        "peak_nodes": count.peak_nodes,
+        "final_nodes": count.final_nodes,
+    }
+
+
+def orders_document(results: Iterable[OrderResult], best: OrderResult | None) -> Document:
+    rows = (
+        asdict(result) | {"states": None if result.states is None else digits(result.states)}
+        for result in results
+    )
+    return {"orders": list(rows), "best": best and best.name}
 
 
 def check_document(results: Iterable[Result]) -> Document:

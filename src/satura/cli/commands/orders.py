@@ -1,0 +1,129 @@
+"""`satura orders`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from satura.cli import Status, flags
+from satura.cli.output import say, say_json
+from satura.cli.saving import Contents, save_files
+from satura.cli.session import Session, Source
+from satura.model.errors import InputError, LimitError, Position
+from satura.model.shapes import MOST_DRAWN_EDGES, MOST_DRAWN_NODES
+from satura.portfolio.options import Options
+from satura.report.documents import orders_document
+from satura.report.drawing import DRAWING_FORMATS, drawing_bytes, require_drawing_file
+from satura.report.files import require_writable
+from satura.report.orders import order_lines, orders_csv
+from satura.report.orders_plot import orders_figure
+from satura.report.plots import figure_bytes, picture_format, require_plot_file
+
+if TYPE_CHECKING:
+    from satura.api.comparing import Comparing
+
+_PICTURE_SECONDS = 4  # kept back from --timeout
+_NONE_FINISHED = "no order finished"
+
+
+def orders(
+    session: Session,
+    source: Source,
+    given: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--order", metavar="NAME|FILE", help="An order to compare, or all. May be repeated."
+        ),
+    ] = None,
+    timeout_each: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="For one order. Default: 5, or a share of --timeout."),
+    ] = None,
+    jobs: flags.Jobs = None,
+    strategy: flags.Strategy = "saturation",
+    grouping: flags.Grouping = "auto",
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the table.")] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Plot each order's shape, as .png, .svg or .pdf."),
+    ] = None,
+    draw: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the best order's diagram, if it is small."),
+    ] = None,
+    save_order: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the order with the lowest peak.")
+    ] = None,
+) -> None:
+    """Compare variable orders by their metrics, nodes and time."""
+    from satura.api.comparing import Comparing
+
+    _require_outputs(csv, save_order, plot, draw)
+    options = Options(strategy=strategy, grouping=grouping, jobs=jobs)
+    pictures = bool(plot or draw)
+    comparing = Comparing(given or (), options, timeout_each=timeout_each, pictures=pictures)
+    spare = _PICTURE_SECONDS if pictures else 0
+    reason = session.run(
+        lambda: comparing.run(session.load(source), session.budget, spare_seconds=spare)
+    )
+    results, best = comparing.results(reason), comparing.best
+    if session.json:
+        say_json(orders_document(results, best and best.result))
+    else:
+        say(order_lines(results, best and best.result))
+
+    files: dict[Path, Contents] = {}
+    if csv:
+        files[csv] = orders_csv(results)
+    if save_order and best and best.order:
+        from satura.formats.orders import order_text
+
+        files[save_order] = order_text(best.order.levels, session.model, name=best.order.name)
+    if pictures and reason is None:
+        reason = session.run(lambda: _render(session, comparing, plot, draw, files))
+    missing = {
+        path: LimitError(reason or _NONE_FINISHED)
+        for path in (save_order, plot, draw)
+        if path and path not in files
+    }
+    if not save_files(files | missing):
+        raise typer.Exit(Status.BAD_INPUT)
+    session.exit(undecided=bool(missing) or any(result.states is None for result in results))
+
+
+def _require_outputs(
+    csv: Path | None, save_order: Path | None, plot: Path | None, draw: Path | None
+) -> None:
+    paths = [path.absolute() for path in (csv, save_order, plot, draw) if path]
+    if len(set(paths)) < len(paths):
+        raise InputError("--csv, --save-order, --plot and --draw each need a file of their own")
+    for path in filter(None, (csv, save_order)):
+        require_writable(path)
+    if plot:
+        require_plot_file(plot)
+    if draw:
+        require_drawing_file(draw)
+
+
+def _render(
+    session: Session,
+    comparing: "Comparing",
+    plot: Path | None,
+    draw: Path | None,
+    files: dict[Path, Contents],
+) -> None:
+    session.budget.status = "drawing"
+    if draw and (best := comparing.best):
+        try:
+            if best.sketch is None:
+                raise InputError(
+                    f"the diagram is too large to draw: the limit is {MOST_DRAWN_NODES} nodes "
+                    f"and {MOST_DRAWN_EDGES} edges",
+                    Position(str(draw)),
+                )
+            files[draw] = drawing_bytes(best.sketch, picture_format(draw, DRAWING_FORMATS))
+        except InputError as error:
+            files[draw] = error
+    if plot:
+        shapes = [(trial.result, trial.shape) for trial in comparing.trials]
+        files[plot] = figure_bytes(orders_figure(session.model.name, shapes), picture_format(plot))

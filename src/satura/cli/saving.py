@@ -1,0 +1,32 @@
+"""The files that a command writes once it has printed its answer."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from satura.cli.output import complain
+from satura.model.errors import InputError
+from satura.report.files import write_whole
+
+Contents = str | bytes | Exception  # or the reason why there are none
+
+
+def save_files(files: Mapping[Path, Contents]) -> bool:
+    """False if one is missing for another reason than a limit.
+
+    It raises nothing, since one file's failure must not cost the others, nor add a second
+    document to the output of `--json`.
+    """
+    usable = True
+    for path, contents in files.items():
+        try:
+            if isinstance(contents, InputError):
+                raise contents
+            if isinstance(contents, Exception):
+                complain(f"not saved: {path}: {contents}")
+            else:
+                write_whole(path, contents)
+                complain(f"saved {path}")
+        except InputError as error:
+            complain(f"error: {error}")
+            usable = False
+    return usable

@@ -1,0 +1,43 @@
+"""A comparison of orders as a table, and as CSV."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, fields
+
+from satura.model.results import OrderResult
+from satura.report.csv import csv_text
+from satura.report.text import number_text, printable
+
+_HEADINGS = ("order", "levels", "spans", "tops", "shared", "peak nodes", "final nodes", "seconds")
+_UNKNOWN = "-"
+
+
+def order_lines(results: Sequence[OrderResult], best: OrderResult | None) -> list[str]:
+    rows = [_HEADINGS, *map(_cells, results)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    ]
+    if best is not None and best.states is not None:
+        lines += [f"states: {number_text(best.states)}", f"lowest peak: {best.name}"]
+    stopped: dict[str, list[str]] = {}
+    for result in results:
+        if result.reason is not None:
+            stopped.setdefault(result.reason, []).append(result.name)
+    return lines + [f"undecided ({why}): {', '.join(names)}" for why, names in stopped.items()]
+
+
+def orders_csv(results: Sequence[OrderResult]) -> str:
+    return csv_text([field.name for field in fields(OrderResult)], map(astuple, results))
+
+
+def _cells(result: OrderResult) -> tuple[str, ...]:
+    def whole(number: int | None) -> str:
+        return _UNKNOWN if number is None else f"{number:,}"
+
+    peak, seconds = whole(result.peak_nodes), _UNKNOWN
+    if result.nodes_when_stopped is not None:
+        peak = f">{result.nodes_when_stopped:,}"
+    if result.seconds is not None:
+        seconds = f"{'>' if result.states is None else ''}{result.seconds:.3f}"
+    metrics = result.levels, result.sum_of_spans, result.sum_of_tops, result.shared_spans
+    return (printable(result.name), *map(whole, metrics), peak, whole(result.final_nodes), seconds)
