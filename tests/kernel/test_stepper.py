@@ -1,15 +1,27 @@
 import random
+from dataclasses import replace
 
 import oracle
+import programs
 import pytest
 from nets_by_arcs import net, philosophers
+from programs import op, program
 
 from satura.explicit.stepping import Simulator, make_stepper
 from satura.kernel.meter import Meter
 from satura.kernel.stepper import Stepper
 from satura.model.budget import Budget
 from satura.model.errors import TokenOverflowError
-from satura.model.expressions import MAX_VALUE, MIN_VALUE
+from satura.model.expressions import (
+    MAX_VALUE,
+    MIN_VALUE,
+    Assign,
+    EndlessEffectError,
+    Jump,
+    Read,
+    compare,
+    increase,
+)
 from satura.model.factors import Factor
 
 
@@ -90,3 +102,69 @@ def test_wrong_arguments_are_refused():
         stepper.load((0,))
     with pytest.raises(IndexError):
         Stepper([0], [[Factor(1, amount=1)]], Meter(Budget()))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_program_steps_and_jumps_as_its_oracle_does(seed):
+    rng = random.Random(seed)
+    model, graph = programs.random_case(seed)
+    stepper, state = make_stepper(model, Meter(Budget())), graph.initial
+    simulator, states = Simulator(model), sorted(graph.states)
+    for _ in range(100):
+        assert stepper.state() == state
+        assert stepper.enabled_events() == list(graph.steps[state])
+        assert all(
+            stepper.is_enabled(e) == (e in graph.steps[state]) for e in range(stepper.event_count)
+        )
+        if graph.steps[state] and rng.random() < 0.8:
+            event, runs = rng.choice(list(graph.steps[state].items()))
+            assert simulator.outcomes(state, event) == [run[:3] for run in runs]
+            choice = rng.randrange(len(runs))
+            before, state = state, runs[choice].state
+            changes = zip(range(len(state)), before, state, strict=True)
+            assert stepper.fire(event, choice) == [c for c in changes if c[1] != c[2]]
+        else:
+            stepper.load(state := rng.choice(states))
+            assert simulator.evaluate(state, model.progress) == programs.evaluate(
+                model.progress, state
+            )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_net_may_have_priorities(seed):
+    rng = random.Random(seed)
+    for _ in range(10):
+        model = oracle.any_net(rng)
+        events = tuple(replace(event, priority=rng.randrange(-1, 2)) for event in model.events)
+        model = replace(model, events=events)
+        simulator, state = Simulator(model), model.initial_state
+        for _ in range(40):
+            assert simulator.enabled(state) == (enabled := programs.enabled(model, state))
+            if enabled and rng.random() < 0.8:
+                event = rng.choice(enabled)
+                before, state = state, oracle.fire(events[event], state)
+                assert simulator.fire(before, event) == state
+            else:
+                state = tuple(rng.choice([-1, 0, 0, 1, 2, 3, 2**40]) for _ in state)
+
+
+def test_an_endless_effect_is_no_deadlock():
+    simulator = Simulator(program([0], ([], [Jump(0)])))
+    assert simulator.enabled((0,)) == [0]
+    with pytest.raises(EndlessEffectError, match="'e0' never ends"):
+        simulator.fire((0,), 0)
+
+
+def test_a_guard_that_overflows_leaves_the_stepper_usable():
+    square = op("*", Read(0), Read(0))
+    simulator = Simulator(program([0], ([square], []), ([op("not", square)], [increase(0, 1)])))
+    with pytest.raises(TokenOverflowError):
+        simulator.enabled((2**40,))
+    assert [simulator.enabled((value,)) for value in (0, 3)] == [[1], [0]]
+
+
+def test_a_program_that_names_no_variable_of_its_model_is_refused():
+    with pytest.raises(IndexError):
+        Simulator(program([0], ([compare(1, "!=", 0)], [])))
+    with pytest.raises(IndexError):
+        Simulator(program([0], ([], [Assign(1, 0)]))).fire((0,), 0)

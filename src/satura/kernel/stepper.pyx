@@ -1,15 +1,24 @@
 """Fires events on one current state, and keeps the set of enabled events up to date.
 
-Each guard is cut into thresholds on single variables. A change of value visits only the
-thresholds that it crosses, so the cost of a step does not depend on the size of the model.
+In a plain net, each guard is cut into thresholds on single variables. A change of value visits
+only the thresholds that it crosses, so the cost of a step does not depend on the size of the net.
+Programs, and nets with priorities, go by watching.pxi.
 """
 
-from libc.stdint cimport INT32_MAX, INT64_MAX
+from libc.stdint cimport INT32_MAX, INT64_MAX, UINT32_MAX, UINT64_MAX
 from libc.stdlib cimport free, qsort
 
 cimport cython
 
+from satura.kernel.evaluator cimport Change, Outcome, holds
+from satura.kernel.meter cimport make_room
+
 from satura.model.errors import OutOfMemoryError, TokenOverflowError
+from satura.model.expressions import EndlessEffectError, Operation
+from satura.model.factors import split_guard
+from satura.model.inspection import reads
+
+include "watching.pxi"
 
 cdef enum:
     EVENTS_PER_CHECK = 4096
@@ -17,11 +26,22 @@ cdef enum:
 
 @cython.final
 cdef class Stepper:
-    """Starts in the initial state. `factors` is as in `Model.factors`."""
+    """Starts in the initial state.
 
-    def __cinit__(self, initial, factors, Meter meter not None):
+    For a net, `factors` is as in `Model.factors`. A program gives its `events`, and as `factors`
+    the tests that `split_guard` finds in each.
+    """
+
+    def __cinit__(
+        self, initial, factors, Meter meter not None, *, priorities=None, events=None,
+        bint keeps_messages=False,
+    ):
         cdef uint32_t variable
         self.meter = meter
+        self.evaluator = Evaluator(meter, keeps_messages)
+        self.events = events
+        self.is_net = events is None
+        self.is_plain = self.is_net and priorities is None
         self.variable_count = len(initial)
         self.event_count = len(factors)
         self.initial = <int64_t*>meter.zeroed(self.variable_count, sizeof(int64_t))
@@ -31,9 +51,15 @@ cdef class Stepper:
                 raise TokenOverflowError()
             self.initial[variable] = initial[variable]
         self.read_factors(factors)
-        self.index_thresholds()
+        self.status = <Status*>meter.zeroed(self.event_count, sizeof(Status))
+        self.enabled = <uint32_t*>meter.zeroed(self.event_count, sizeof(uint32_t))
+        if self.is_plain:
+            self.index_thresholds()
+        else:
+            start_watching(self, priorities or [0] * self.event_count)
         for variable in range(self.variable_count):
             self.assign(variable, self.initial[variable])
+        refresh(self)
 
     def __dealloc__(self):
         free(self.initial)
@@ -46,6 +72,10 @@ cdef class Stepper:
         free(self.cursors)
         free(self.status)
         free(self.enabled)
+        free(self.rules)
+        free(self.watches)
+        free(self.sleepers)
+        free(self.awake)
 
     cdef int read_factors(self, factors) except -1:
         cdef size_t total = sum(map(len, factors)), event
@@ -80,8 +110,6 @@ cdef class Stepper:
         cdef uint32_t variable, event
         cdef Test* test
         cdef Cursor* cursor
-        self.status = <Status*>self.meter.zeroed(self.event_count, sizeof(Status))
-        self.enabled = <uint32_t*>self.meter.zeroed(self.event_count, sizeof(uint32_t))
         self.cursors = <Cursor*>self.meter.zeroed(self.variable_count + 1, sizeof(Cursor))
 
         for i in range(self.first_test[self.event_count]):
@@ -111,7 +139,13 @@ cdef class Stepper:
             qsort(self.thresholds + cursor.first, size, sizeof(Threshold), compare_thresholds)
         return 0
 
+    cdef int find_enabled(self) except -1 nogil:
+        return review(self)
+
     cdef void assign(self, uint32_t variable, int64_t value) noexcept nogil:
+        if not self.is_plain:
+            notice(self, variable, value)
+            return
         cdef Cursor* cursor = &self.cursors[variable]
         cdef size_t start = cursor.above, at = start
         while at < cursor[1].first and self.thresholds[at].value <= value:
@@ -123,6 +157,23 @@ cdef class Stepper:
         cursor.above = <uint32_t>at
         self.values[variable] = value
         self.effort += 3 + (at - start if at > start else start - at)
+
+    cdef Py_ssize_t expand(self, uint32_t event) except -1 nogil:
+        cdef Py_ssize_t count
+        if self.is_net:
+            return list_writes(self, event)
+        if self.rules[event].effect == UNCOMPILED:
+            compile_effect(self, event)
+        count = self.evaluator.fire(self.rules[event].effect, self.values)
+        return count if count else report_endless(self, event)
+
+    cdef int take(self, size_t outcome) except -1 nogil:
+        cdef const Outcome* taken = &self.evaluator.outcomes[outcome]
+        cdef size_t i
+        assert outcome < self.evaluator.outcome_count
+        for i in range(taken.first_change, taken.first_change + taken.change_count):
+            self.assign(self.evaluator.changes[i].variable, self.evaluator.changes[i].value)
+        return refresh(self)
 
     cdef void step(self, uint32_t event) noexcept nogil:
         """Fire an enabled event that does not overflow."""
@@ -170,28 +221,68 @@ cdef class Stepper:
 
     def enabled_events(self):
         """In increasing order."""
+        refresh(self)
         return sorted([self.enabled[i] for i in range(self.enabled_count)])
 
     def is_enabled(self, uint32_t event):
         if event >= self.event_count:
             raise IndexError(f"there is no event {event}")
+        refresh(self)
         return self.status[event].blockers == 0
 
-    def fire(self, uint32_t event):
-        """Fire an enabled event. Returns (variable, before, after) for each value it changed."""
-        cdef size_t i
-        cdef int64_t before, after
-        if not self.is_enabled(event):
-            raise ValueError(f"event {event} is not enabled")
-        self.check_overflow(event)
+    def add_expression(self, expression):
+        """The evaluator's program for an expression on this model's variables."""
+        program = self.evaluator.add_expression(expression)
+        check_width(self, program)
+        return program
+
+    def outcomes(self, uint32_t event):
+        """Those of an enabled event, as `Evaluator.run` gives them."""
+        expand_if_enabled(self, event)
+        return self.evaluator.listed()
+
+    def fire(self, uint32_t event, size_t choice=0):
+        """Take an enabled event's outcome. Returns (variable, before, after) for each change."""
+        cdef size_t count = expand_if_enabled(self, event), i
+        if choice >= count:
+            raise ValueError(f"event {event} has no outcome {choice}")
+        cdef const Outcome* outcome = &self.evaluator.outcomes[choice]
+        cdef const Change* change
         changes = []
-        for i in range(self.first_write[event], self.first_write[event + 1]):
-            before = self.values[self.writes[i].variable]
-            after = written(&self.writes[i], before)
-            if after != before:
-                changes.append((self.writes[i].variable, before, after))
-        self.step(event)
-        return changes
+        for i in range(outcome.change_count):
+            change = &self.evaluator.changes[outcome.first_change + i]
+            changes.append((change.variable, self.values[change.variable], change.value))
+        self.take(choice)
+        return sorted(changes)
+
+
+cdef Py_ssize_t expand_if_enabled(Stepper stepper, uint32_t event) except -1:
+    if not stepper.is_enabled(event):
+        raise ValueError(f"event {event} is not enabled")
+    with nogil:
+        return stepper.expand(event)
+
+
+cdef int list_writes(Stepper stepper, uint32_t event) except -1 nogil:
+    """Put the one outcome of a net's event where a program's would be."""
+    cdef size_t first = stepper.first_write[event], stop = stepper.first_write[event + 1], i
+    cdef uint32_t count = 0, variable
+    cdef int64_t after
+    stepper.check_overflow(event)
+    make_room(
+        stepper.meter, &stepper.evaluator.changes, &stepper.evaluator.change_capacity,
+        stop - first, sizeof(Change),
+    )
+    for i in range(first, stop):
+        variable = stepper.writes[i].variable
+        after = written(&stepper.writes[i], stepper.values[variable])
+        stepper.evaluator.changes[count] = Change(after, variable)
+        count += after != stepper.values[variable]
+    stepper.evaluator.outcomes[0] = Outcome(0, 0, 0, count, 0, 0, 1)
+    stepper.evaluator.outcome_count, stepper.evaluator.change_count = 1, count
+    stepper.evaluator.signal_count = 0
+    stepper.effort += 1 + count
+    return 1
 
 
 cdef inline void cross(Stepper stepper, uint32_t event, bint unblocks) noexcept nogil:

@@ -4,13 +4,16 @@ A variable is an index in `Model.variables`. The negative ones, from -1 down, ar
 zero when an effect starts, and no part of a state.
 
 Every expression has a value, so a reader that wants a fault reported puts a `Raise` before it.
-Integers have 64 bits, and a result outside them is a TokenOverflowError.
+An integer result outside MIN_VALUE to MAX_VALUE is a TokenOverflowError. Reals follow IEEE 754,
+and several operands are combined from the left.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Literal
+
+from satura.model.errors import LimitError, Position
 
 Operator = Literal[
     # Any number of operands. "and" and "or" stop at the first that decides, and give 0 or 1.
@@ -121,8 +124,19 @@ Statement = Assign | Store | Jump | Choose | Raise | Say
 
 # An effect runs from its first statement, and each sees what those before it wrote. Every run that
 # reaches the index just past the last statement is an outcome, whose weight is the product of the
-# options' that it took. Outcomes are numbered from 0, depth first.
+# options' that it took. Outcomes are numbered from 0, depth first. Once a firing has passed 64
+# choices and backward jumps, runs that repeat an earlier one's statement and values are dropped:
+# that loses no final state, and no pair of a final state and a signal.
 Effect = tuple[Statement, ...]
+
+OVERFLOW = "a value would not fit in 64 bits"
+
+
+class EndlessEffectError(LimitError):
+    """An enabled event has no outcome, or raises some signal only on runs that never end."""
+
+    def __init__(self, label: str, position: Position | None = None) -> None:
+        super().__init__(f"the step {label!r}{f' at {position}' if position else ''} never ends")
 
 
 def compare(variable: int, operator: Operator, value: int) -> Operation:

@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from satura.model.errors import InputError
-from satura.model.expressions import MAX_VALUE, MIN_VALUE, Assign, Expression, Operation, Read
+from satura.model.expressions import (
+    MAX_VALUE,
+    MIN_VALUE,
+    Assign,
+    Expression,
+    Operation,
+    Operator,
+    Read,
+)
+from satura.model.inspection import conjuncts
 
 if TYPE_CHECKING:
     from satura.model.system import Event
+
+_MIRRORED: dict[Operator, Operator] = {"<": ">", "<=": ">=", "==": "==", ">=": "<=", ">": "<"}
 
 
 class Factor(NamedTuple):
@@ -61,6 +73,35 @@ def decompose(event: Event) -> tuple[Factor, ...]:
         Factor(v, lows.get(v, MIN_VALUE), highs.get(v, MAX_VALUE), v in reset, amounts.get(v, 0))
         for v in sorted({*lows, *highs, *amounts})
     )
+
+
+def split_guard(guard: Iterable[Expression]) -> tuple[list[Factor], list[Expression]]:
+    """The conjuncts that compare a variable with a constant, equalities first, and the others."""
+    tests, others = [], []
+    for condition in conjuncts(guard):
+        if (test := _as_test(condition)) is not None:
+            tests.append(test)
+        else:
+            others.append(condition)
+    return sorted(tests, key=lambda test: test.low != test.high), others
+
+
+def _as_test(condition: Expression) -> Factor | None:
+    if not isinstance(condition, Operation):
+        return None
+    operator, operands = condition.operator, condition.operands
+    if operator == "not" and isinstance(operands[0], Read):
+        return Factor(operands[0].variable, 0, 0)
+    if operator not in _MIRRORED:
+        return None
+    left, right = operands
+    if isinstance(left, int):
+        operator, left, right = _MIRRORED[operator], right, left
+    if not isinstance(left, Read) or not isinstance(right, int) or abs(right) >= MAX_VALUE:
+        return None
+    low = MIN_VALUE if operator in ("<", "<=") else right + (operator == ">")
+    high = MAX_VALUE if operator in (">", ">=") else right - (operator == "<")
+    return Factor(left.variable, low, high)
 
 
 def _split(
