@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from satura.model.errors import Position
 from satura.model.expressions import Effect, Expression
 from satura.model.factors import Factor, decompose
+from satura.model.folding import Folding
 
 if TYPE_CHECKING:
     from satura.logic.syntax import Property
@@ -59,15 +60,6 @@ class Signal:
     kind: Literal["assertion", "bounds", "division", "visit"]
     message: str
     position: Position | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Folding:
-    """The coloured places and transitions that a net was unfolded from, by their names."""
-
-    places: Mapping[str, tuple[int, ...]]  # the variables of each
-    transitions: Mapping[str, tuple[int, ...]]  # the events of each
-    colours: tuple[tuple[tuple[str, int], ...], ...]  # by variable: each part's sort and index
 
 
 @dataclass(frozen=True, eq=False, repr=False)
