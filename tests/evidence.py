@@ -8,7 +8,7 @@ DUALS = {f.Next: f.Next, f.Finally: f.Globally, f.Globally: f.Finally}
 def assert_explains(oracle, formula, result):
     """The trace fires, shows the verdict, and is shortest unless its note says otherwise."""
     trace = result.trace
-    states = oracle.follow(trace.events)
+    states = oracle.follow(trace.events, trace.choices)
     if trace.loop_start is not None:
         assert trace.loop_start < len(trace.events)
         assert states[trace.loop_start] == states[-1]
@@ -40,7 +40,7 @@ def is_propositional(formula):
             return all(map(is_propositional, operands))
         case f.Equivalent(left, right):
             return is_propositional(left) and is_propositional(right)
-    return not isinstance(formula, f.Exists | f.Forall)
+    return not isinstance(formula, f.Exists | f.Forall | f.Invariant)
 
 
 def pushed(formula):
@@ -56,6 +56,20 @@ def pushed(formula):
             return pushed(f.Equivalent(left, f.Not(right)))
         case f.Equivalent(left, right):
             return f.Or((f.And((left, right)), f.And((f.Not(left), f.Not(right)))))
+        case f.Not(f.Invariant(condition)):
+            return pushed(f.Exists(f.Finally(f.Not(condition))))
+        case f.Exists(f.WeakUntil(hold, goal)):
+            return f.Or((f.Exists(f.Until(hold, goal)), f.Exists(f.Globally(hold))))
+        case f.Exists(f.Release(trigger, hold)):
+            return pushed(f.Exists(f.WeakUntil(hold, f.And((trigger, hold)))))
+        case f.Forall(f.WeakUntil(hold, goal)):
+            return f.Not(f.Exists(f.Until(f.Not(goal), f.Not(f.Or((hold, goal))))))
+        case f.Forall(f.Release(trigger, hold)):
+            return f.Not(f.Exists(f.Until(f.Not(trigger), f.Not(hold))))
+        case f.Not(f.Exists(f.WeakUntil() | f.Release()) as inner) | f.Not(
+            f.Forall(f.WeakUntil() | f.Release()) as inner
+        ):
+            return pushed(f.Not(pushed(inner)))
         case f.Not(f.Forall(f.Until(hold, goal))):
             breaks = f.Until(f.Not(goal), f.And((f.Not(hold), f.Not(goal))))
             return f.Or((f.Exists(breaks), f.Exists(f.Globally(f.Not(goal)))))

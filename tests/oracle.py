@@ -5,37 +5,15 @@ CTL operator its own fixpoint.
 """
 
 import math
-import operator
 import random
 from functools import cache
 
+import programs
+from programs import RELATIONS, TooManyStatesError, evaluate
+
 from satura.logic import syntax as f
-from satura.model.expressions import Assign, Read, compare, increase
+from satura.model.expressions import Assign, compare, increase
 from satura.model.system import Component, Event, Model, Variable
-
-RELATIONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">=": operator.ge,
-    ">": operator.gt,
-}
-
-
-class TooManyStatesError(Exception):
-    pass
-
-
-def evaluate(expression, state):
-    if isinstance(expression, int):
-        return expression
-    if isinstance(expression, Read):
-        return state[expression.variable]
-    values = [evaluate(operand, state) for operand in expression.operands]
-    if expression.operator in RELATIONS:
-        return int(RELATIONS[expression.operator](*values))
-    return int({"+": sum, "and": all, "or": any}[expression.operator](values))
 
 
 def is_enabled(event, state):
@@ -49,6 +27,17 @@ def fire(event, state):
     return tuple(values)
 
 
+def outcomes(model, state):
+    """By enabled event, the next state and the signals of each of its outcomes."""
+    events = {index: model.events[index] for index in programs.enabled(model, state)}
+    if model.kind == "net":
+        return {index: [(fire(event, state), ())] for index, event in events.items()}
+    return {
+        index: [(run.state, run.signals) for run in programs.runs(event.effect, state)]
+        for index, event in events.items()
+    }
+
+
 def total(terms, state):
     return sum(coefficient * state[variable] for variable, coefficient in terms)
 
@@ -59,18 +48,16 @@ class Oracle:
     def __init__(self, model, limit=100_000):
         self.model = model
         self.initial = tuple(variable.initial for variable in model.variables)
-        self.steps = {}  # state -> {index of an enabled event: next state}
+        self.outcomes = {}  # by state
+        self.steps = {}  # state -> {index of an enabled event: next state of its first outcome}
         self.depth = {self.initial: 0}  # state -> length of a shortest path to it
         queue = [self.initial]
         for state in queue:
             if len(queue) > limit:
                 raise TooManyStatesError
-            self.steps[state] = {
-                index: fire(event, state)
-                for index, event in enumerate(model.events)
-                if is_enabled(event, state)
-            }
-            for target in self.steps[state].values():
+            found = self.outcomes[state] = outcomes(model, state)
+            self.steps[state] = {event: ways[0][0] for event, ways in found.items()}
+            for _, target in self.edges_from(state):
                 if target not in self.depth:
                     self.depth[target] = self.depth[state] + 1
                     queue.append(target)
@@ -83,8 +70,15 @@ class Oracle:
     def where(self, test):
         return frozenset(filter(test, self.states))
 
-    def successors(self, state):
-        return set(self.steps[state].values())
+    def edges_from(self, state):
+        return [(event, end) for event, ways in self.outcomes[state].items() for end, _ in ways]
+
+    def successors(self, state, events=None):
+        return {end for event, end in self.edges_from(state) if events is None or event in events}
+
+    def raises(self, state, signals):
+        ways = self.outcomes[state].values()
+        return any(signal in signals for way in ways for _, raised in way for signal in raised)
 
     def maximum(self, terms):
         return max(total(terms, state) for state in self.states)
@@ -100,6 +94,12 @@ class Oracle:
                 return self.where(lambda state: RELATIONS[relation](total(terms, state), bound))
             case f.Fireable(events):
                 return self.where(lambda state: any(e in self.steps[state] for e in events))
+            case f.Holds(expression):
+                return self.where(lambda state: evaluate(expression, state))
+            case f.Raises(signals):
+                return self.where(lambda state: self.raises(state, signals))
+            case f.Invariant(condition):
+                return self.satisfying(f.Forall(f.Globally(condition)))
             case f.Deadlock():
                 return self.dead
             case f.Initial():
@@ -136,6 +136,12 @@ class Oracle:
             case f.Until(hold, goal):
                 hold, goal = self.satisfying(hold), self.satisfying(goal)
                 return fixpoint(frozenset(), lambda z: goal | (hold & (step_into(z) - self.dead)))
+            case f.WeakUntil(hold, goal):
+                hold, goal = self.satisfying(hold), self.satisfying(goal)
+                return fixpoint(self.states, lambda z: goal | (hold & (step_into(z) | self.dead)))
+            case f.Release(trigger, hold):
+                stop, hold = self.satisfying(trigger), self.satisfying(hold)
+                return fixpoint(self.states, lambda z: hold & (stop | step_into(z) | self.dead))
         raise TypeError(path)
 
     def distance(self, start, hold, goal):
@@ -147,12 +153,12 @@ class Oracle:
             steps += 1
         return steps if layer else math.inf
 
-    def follow(self, event_ids):
+    def follow(self, event_ids, choices=None):
         """The states along a sequence of event ids, the initial one first. KeyError if stuck."""
         index = {event.id: number for number, event in enumerate(self.model.events)}
         states = [self.initial]
-        for event_id in event_ids:
-            states.append(self.steps[states[-1]][index[event_id]])
+        for event_id, choice in zip(event_ids, choices or [0] * len(event_ids), strict=True):
+            states.append(self.outcomes[states[-1]][index[event_id]][choice][0])
         return states
 
 
@@ -174,6 +180,13 @@ def random_case(seed, least=8, most=200):
             continue
         if len(oracle.states) >= least:
             return model, oracle
+
+
+@cache
+def random_program(seed, least=8, most=200):
+    """Likewise a program."""
+    model = programs.random_case(seed, least, most)[0]
+    return model, Oracle(model)
 
 
 def random_net(seed):
@@ -242,6 +255,8 @@ def random_terms(rng, model):
 
 
 def random_atom(rng, model):
+    if model.kind != "net" and rng.random() < 0.3:
+        return f.Holds(programs.random_expression(rng, range(len(model.variables)), 1))
     draw = rng.random()
     if draw < 0.6:
         terms = random_terms(rng, model)
@@ -266,6 +281,10 @@ def random_formula(rng, model, depth=3):
         return rng.choice([f.And, f.Or])(tuple(operand() for _ in range(rng.choice([2, 2, 3]))))
     if draw < 0.35:
         return f.Equivalent(operand(), operand())
-    kind = rng.choice([f.Next, f.Finally, f.Globally, f.Until])
-    path = f.Until(operand(), operand()) if kind is f.Until else kind(operand())
-    return rng.choice([f.Exists, f.Forall])(path)
+    return rng.choice([f.Exists, f.Forall])(random_path(rng, operand))
+
+
+def random_path(rng, operand):
+    if rng.random() < 0.7:
+        return rng.choice([f.Next, f.Finally, f.Globally])(operand())
+    return rng.choice([f.Until, f.Until, f.WeakUntil, f.Release])(operand(), operand())

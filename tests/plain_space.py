@@ -4,6 +4,7 @@ from oracle import total
 
 from satura.ctl.space import StateSpace
 from satura.kernel.meter import Meter
+from satura.logic.syntax import Holds, Raises
 
 
 class PlainSpace(StateSpace):
@@ -36,6 +37,12 @@ class PlainSpace(StateSpace):
         self.before("enabling", events)
         return self.oracle.where(lambda state: any(e in self.oracle.steps[state] for e in events))
 
+    def satisfying(self, expression):
+        return self.oracle.satisfying(Holds(expression))
+
+    def raising(self, signals):
+        return self.oracle.satisfying(Raises(signals))
+
     def singleton(self, state):
         return frozenset([state])
 
@@ -45,13 +52,13 @@ class PlainSpace(StateSpace):
     def pick(self, states):
         return max(states)
 
-    def successors(self, states, within):
+    def successors(self, states, within, events=None):
         self.before("successors")
-        return within & {target for state in states for target in self.oracle.successors(state)}
+        return within & {end for state in states for end in self.oracle.successors(state, events)}
 
-    def predecessors(self, states, within):
+    def predecessors(self, states, within, events=None):
         self.before("predecessors")
-        return frozenset(state for state in within if self.oracle.successors(state) & states)
+        return frozenset(s for s in within if self.oracle.successors(s, events) & states)
 
     def until(self, hold, goal):
         self.before("until")

@@ -3,14 +3,14 @@ from collections import Counter
 
 import pytest
 from evidence import assert_explains, needs_trace
-from oracle import Oracle, random_case, random_formula
+from oracle import Oracle, random_case, random_formula, random_program
 from plain_space import PlainSpace
 
 import satura
 from satura.ctl.checker import FIRST_ALLOWANCE, Checker
 from satura.ctl.paths import Paths
 from satura.logic.parser import parse_property
-from satura.logic.standard import global_property
+from satura.logic.standard import assertions, deadlock_free, global_property
 from satura.logic.syntax import Property
 from satura.model.budget import Budget
 from satura.model.errors import OutOfMemoryError, OutOfTimeError, OutOfWorkError
@@ -187,7 +187,7 @@ def test_verdicts_and_traces_agree_with_the_oracle(trouble, monkeypatch):
         monkeypatch.setattr(Paths, "shortest", refuse)
     traced = 0
     for seed in range(30):
-        model, oracle = random_case(seed)
+        model, oracle = (random_case if seed % 3 else random_program)(seed)
         rng = random.Random(f"{trouble} {seed}")
         formulas = [random_formula(rng, model, rng.randint(1, 4)) for _ in range(20)]
         checker = Checker(
@@ -205,3 +205,23 @@ def test_verdicts_and_traces_agree_with_the_oracle(trouble, monkeypatch):
                 assert_explains(oracle, formula, result)
                 traced += bool(result.trace.events)
     assert traced > 100
+
+
+def test_the_shortest_trace_to_a_fault_ends_with_the_step_that_raises_it():
+    lengths = []
+    for seed in range(40):
+        model, oracle = random_program(seed)
+        stuck, faulty = Run(
+            oracle, [deadlock_free(model), assertions(model)], traces=True
+        ).results()
+        assert stuck.verdict == oracle.holds(deadlock_free(model).query)
+        sources = oracle.where(lambda state, oracle=oracle: oracle.raises(state, (0, 1)))
+        assert faulty.verdict == (not sources)
+        if sources:
+            events, choices = faulty.trace.events, faulty.trace.choices
+            last = [event.id for event in model.events].index(events[-1])
+            ways = oracle.outcomes[oracle.follow(events, choices)[-2]][last]
+            assert {0, 1} & set(ways[choices[-1] if choices else 0][1])
+            assert len(events) == 1 + min(map(oracle.depth.get, sources))
+            lengths.append(len(events))
+    assert min(lengths) == 1 < max(lengths)

@@ -88,8 +88,8 @@ def test_contest_formulas(read, model, xml, text):
 @pytest.mark.parametrize(
     ("xml", "message"),
     [
-        (tag("all-paths", tag("globally", tag("finally", T))), r"LTL and CTL\* are not supported"),
-        (tag("all-paths", tag("negation", T)), r"LTL and CTL\* are not supported"),
+        (tag("exists-path", tag("globally", tag("finally", T))), r"CTL\* is not supported"),
+        (tag("exists-path", tag("negation", T)), r"CTL\* is not supported"),
         (tag("all-paths", tag("until", tag("before", T), tag("before", T))), "needs a <before>"),
         (tag("negation", T, T), "holds 2 elements, and needs 1"),
         (tag("impossibility", T), "<impossibility> is not supported"),

@@ -53,6 +53,10 @@ def show(formula):
     quantifier = "E" if isinstance(formula, f.Exists) else "A"
     if isinstance(path := formula.path, f.Until):
         return f"{quantifier}[{show(path.hold)} U {show(path.goal)}]"
+    if isinstance(path, f.WeakUntil):
+        return f"{quantifier}[{show(path.hold)} W {show(path.goal)}]"
+    if isinstance(path, f.Release):
+        return f"{quantifier}[{show(path.trigger)} R {show(path.hold)}]"
     letter = {f.Next: "X", f.Finally: "F", f.Globally: "G"}[type(path)]
     return f"{quantifier}{letter} ({show(path.operand)})"
 
@@ -116,7 +120,14 @@ def test_sums_are_normalised(parse):
         ("E[F U U] and A or G", 'E["F" U "U"] & "A" | "G"'),
         ("deadlock > in", '"deadlock" > "in"'),
         ("café & A.idle", '"café" & "A.idle"'),
-        ("deadlock-free", "AG !deadlock"),
+        ("[] <> p", "G F p"),
+        ("GF p & FG(q) & X[]r", "(G (F p)) & (F (G q)) & (X (G r))"),
+        ("G (p -> q U r & p)", "G (p -> ((q U r) & p))"),
+        ("p U q W r R p", "p U (q W (r V p))"),
+        ("F p U !q", "(F p) U (!q)"),
+        ("AG F p", "G F p"),
+        ("A[G p & F q]", "G p & F q"),
+        ("A[p | q W r]", "A[(p | q) W r]"),
     ],
 )
 def test_equal_spellings(parse, text, meaning):
@@ -195,11 +206,10 @@ def test_an_id_wins_only_when_asked_for(parse, model):
         ("p > 9 ^ 9 ^ 9", 5, "past the limit of 2^63 - 1"),
         ("2^62 * p + 2^62 * p > 0", 1, "past the limit of 2^63 - 1"),
         ("forall i in 0..10^12: p", 8, "expands the text past the limit"),
-        ("G (request -> F grant)", 1, "LTL and CTL* are not supported"),
-        ("[] <> p", 1, "LTL and CTL* are not supported"),
-        ("p U q", 3, "LTL and CTL* are not supported"),
-        ("AG F p", 4, "LTL and CTL* are not supported"),
-        ("A[G p & F q]", 1, "CTL* is not supported"),
+        ("G (p -> EF q)", 1, "CTL* is not supported; in CTL, write AG or EG"),
+        ("EF p U q", 6, "in CTL, write A[p U q] or E[p U q]"),
+        ("EG F p", 4, "CTL* is not supported"),
+        ("E[G p & F q]", 1, "CTL* is not supported"),
         ('P<=0.001 [ F<=3600 "down" ]', 1, "probabilistic formulas"),
         ("Pmax=? [ F p ]", 1, "probabilistic formulas"),
     ],

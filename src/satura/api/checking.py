@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 from satura.ctl.checker import Checker
 from satura.ctl.space import StateSpace
-from satura.logic.standard import deadlock_free, global_property
+from satura.logic.standard import default_properties, global_property
 from satura.logic.syntax import Property
 from satura.model.budget import Budget
 from satura.model.errors import LimitError
 from satura.model.results import Result
 from satura.model.system import Model
 from satura.model.trace import Pump, UnboundedError
+from satura.portfolio.given import with_order_read
 from satura.portfolio.options import Options
 
 _MOST_PLACES_NAMED = 5
@@ -34,7 +35,7 @@ class Questions(NamedTuple):
 
     def read(self, model: Model, budget: Budget) -> list[Property]:
         if self == Questions():
-            return [deadlock_free(model), *model.properties]
+            return default_properties(model)
         properties = []
         for text in self.formulas:
             from satura.logic.parser import parse_property
@@ -59,6 +60,7 @@ class Checking:
         self._checker: Checker | None = None
 
     def run(self, model: Model, budget: Budget) -> None:
+        self._options = with_order_read(self._options, model)
         budget.status = "reading the properties"
         properties = self._questions.read(model, budget)
         self._checker = Checker(model, properties, budget, traces=self._traces)

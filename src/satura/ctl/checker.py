@@ -9,15 +9,14 @@ from satura.ctl.graph import Graph, Node
 from satura.ctl.local import LocalView
 from satura.ctl.sets import Sets
 from satura.ctl.space import StateSpace
-from satura.ctl.steps import Steps
+from satura.ctl.steps import Steps, trace_of
 from satura.ctl.tracing import Tracer
 from satura.ctl.verdicts import Verdicts
-from satura.ctl.witness import path_claim
-from satura.logic.syntax import Maximum, Property
+from satura.ctl.witness import last_moves, path_claim
+from satura.logic.syntax import Ltl, Maximum, Never, Property
 from satura.model.budget import Budget
 from satura.model.results import Result
 from satura.model.system import Model
-from satura.model.trace import Trace
 
 INITIAL_STATE = "initial-state"  # the engine named for a verdict that needed no exploration
 FIRST_ALLOWANCE = 1_000_000  # in the Meter's units
@@ -34,8 +33,8 @@ class Checker:
         self._budget = budget
         self._traces = traces
         self._graph = Graph(model, budget)
-        self._steps = Steps(model)
-        self._initial = LocalView(self._steps, model.initial_state)
+        self._steps = Steps(model, budget)
+        self._initial = LocalView(self._graph, self._steps, model.initial_state)
         self._results = [Result(name=prop.name) for prop in properties]
         self._to_trace: dict[int, Node] = {}  # the true formula that each trace has to show
 
@@ -62,11 +61,19 @@ class Checker:
         query = self._properties[index].query
         if isinstance(query, Maximum):
             return False
+        if isinstance(query, Ltl | Never):
+            self._update(index, reason="LTL is not supported")
+            return True
         node = self._graph.add(query)
         verdict = self._initial.value(node)
         if verdict is None:
             return False
-        trace = Trace(()) if self._has_trace(node, verdict, self._initial.value) else None
+        trace = None
+        if claim := self._claim(node, verdict, self._initial.value):
+            model = self._steps.model
+            trace = trace_of(
+                model, last_moves(self._steps, model.initial_state, claim.operands[-1])
+            )
         self._record(index, verdict=verdict, engine=INITIAL_STATE, trace=trace)
         return True
 
@@ -93,18 +100,22 @@ class Checker:
                 if (value := (yield from verdicts.maximum(question, allowance))) is not None:
                     return self._record(index, value=value, engine=sets.space.engine)
             elif (verdict := (yield from verdicts.decide(question, allowance))) is not None:
-                if self._has_trace(question, verdict, verdicts.known):
+                if self._claim(question, verdict, verdicts.known):
                     self._to_trace[index] = question if verdict else self._graph.negation(question)
                 return self._record(index, verdict=verdict, engine=sets.space.engine)
             allowance *= 2
         self._update(index, reason=verdicts.failures[question])
 
-    def _has_trace(self, node: Node, verdict: bool, known: Callable[[Node], bool | None]) -> bool:
+    def _claim(
+        self, node: Node, verdict: bool, known: Callable[[Node], bool | None]
+    ) -> Node | None:
+        """What a trace of the verdict starts to show, if it is to have one."""
+
         def choose(options: list[Node]) -> Node:
             return next(filter(known, options))
 
         shown = node if verdict else self._graph.negation(node)
-        return self._traces and path_claim(self._graph, shown, choose) is not None
+        return path_claim(self._graph, shown, choose) if self._traces else None
 
     def _find_traces(self, tracer: Tracer[Any]) -> None:
         for node, trace, note in tracer.findings(self._to_trace.values()):

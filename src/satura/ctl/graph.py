@@ -1,25 +1,30 @@
 """Formulas reduced to atoms, not, and, EX, EU and EG, with equal subformulas stored once.
 
 Paths are maximal, so they may end in a dead state. The usual dualities hold for them.
+Under fairness EG speaks of fair paths, and EX and EU have to reach a state from which one starts.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from satura.logic import syntax
+from satura.logic.conditions import condition
 from satura.logic.syntax import Terms
 from satura.model.budget import Budget
+from satura.model.expressions import Expression
 from satura.model.system import Model
 
 
 class Kind(Enum):
     TRUE = auto()
     AT_MOST = auto()  # terms <= bound
+    HOLDS = auto()  # an expression that is not linear
     FIREABLE = auto()
+    RAISES = auto()
     DEADLOCK = auto()
     INITIAL = auto()
     NOT = auto()
@@ -32,7 +37,15 @@ class Kind(Enum):
 TEMPORAL = (Kind.NEXT, Kind.UNTIL, Kind.GLOBALLY)
 
 # A guess at the work for an operator's set, as against a comparison's. Cheap operands go first.
-_COSTS = {Kind.NOT: 0, Kind.DEADLOCK: 20, Kind.NEXT: 50, Kind.UNTIL: 200, Kind.GLOBALLY: 2000}
+_COSTS = {
+    Kind.NOT: 0,
+    Kind.DEADLOCK: 20,
+    Kind.HOLDS: 30,
+    Kind.RAISES: 40,
+    Kind.NEXT: 50,
+    Kind.UNTIL: 200,
+    Kind.GLOBALLY: 2000,
+}
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -44,9 +57,19 @@ class Node:
     terms: Terms
     bound: int
     events: tuple[int, ...]
+    signals: tuple[int, ...]
+    expression: Expression
     temporal: bool  # whether EX, EU or EG occurs in it
     cost: int
     serial: int  # breaks ties of cost in the order in which the formulas were written
+
+
+class Constraint(NamedTuple):
+    """A `syntax.Fairness` in nodes."""
+
+    trigger: Node
+    response: Node
+    events: tuple[int, ...] = ()
 
 
 def negated(terms: Terms) -> Terms:
@@ -56,7 +79,9 @@ def negated(terms: Terms) -> Terms:
 class Graph:
     """Makes nodes, and simplifies as it does so."""
 
-    def __init__(self, model: Model, budget: Budget) -> None:
+    def __init__(
+        self, model: Model, budget: Budget, fairness: Sequence[syntax.Fairness] = ()
+    ) -> None:
         self._variables = model.variables
         self._budget = budget
         self._nodes: dict[Hashable, Node] = {}
@@ -64,6 +89,13 @@ class Graph:
         self._added: dict[int, tuple[syntax.Formula, Node]] = {}
         self.true = self._node(Kind.TRUE)
         self.false = self.negation(self.true)
+        self.fairness = tuple(
+            Constraint(self.add(rule.trigger), self.add(rule.response), rule.events)
+            for rule in fairness
+        )
+        realisable = all(rule.realisable for rule in fairness)
+        # The states from which a fair path starts.
+        self.fair = self.true if realisable else self._node(Kind.GLOBALLY, self.true)
 
     def add(self, formula: syntax.Formula) -> Node:
         if id(formula) not in self._added:
@@ -100,13 +132,17 @@ class Graph:
         """`EF (p | q)` as `EF p | EF q`. Any other node comes back as it is."""
         if not self.is_eventually(node):
             return node
-        return self.disjunction(map(self._eventually, self.disjuncts(node.operands[1])))
+        return self.disjunction(map(self.eventually, self.disjuncts(node.operands[1])))
+
+    def eventually(self, goal: Node) -> Node:
+        """EF, on any path, fair or not."""
+        return self._until(self.true, goal)
+
+    def _fairly(self, node: Node) -> Node:
+        return self.conjunction([node, self.fair])
 
     def _next(self, node: Node) -> Node:
         return node if node is self.false else self._node(Kind.NEXT, node)
-
-    def _eventually(self, goal: Node) -> Node:
-        return self._until(self.true, goal)
 
     def _until(self, hold: Node, goal: Node) -> Node:
         if goal in (self.true, self.false) or hold in (self.false, goal):
@@ -116,14 +152,14 @@ class Graph:
         if hold is self.negation(goal):
             hold = self.true
         if hold is self.true and goal.kind is Kind.UNTIL:
-            return self._eventually(goal.operands[1])
+            return self.eventually(goal.operands[1])
         return self._node(Kind.UNTIL, hold, goal)
 
     def _globally(self, hold: Node) -> Node:
-        if hold in (self.true, self.false) or hold.kind is Kind.GLOBALLY:
+        if hold is self.false or hold.kind is Kind.GLOBALLY:
             return hold
-        if self.is_eventually(self.negation(hold)):  # AG p stays true along every path
-            return hold
+        if hold is self.true or self.is_eventually(self.negation(hold)):
+            return self._fairly(hold)  # AG p stays true along every path
         return self._node(Kind.GLOBALLY, hold)
 
     def _at_most(self, terms: Terms, bound: int) -> Node:
@@ -167,6 +203,13 @@ class Graph:
             case syntax.Fireable(events):
                 events = tuple(sorted(set(events)))
                 return self._node(Kind.FIREABLE, events=events) if events else self.false
+            case syntax.Holds(expression):
+                if isinstance(simpler := condition(expression), syntax.Holds):
+                    return self._node(Kind.HOLDS, expression=simpler.expression)
+                return self.add(simpler)
+            case syntax.Raises(signals):
+                signals = tuple(sorted(set(signals)))
+                return self._node(Kind.RAISES, signals=signals) if signals else self.false
             case syntax.Deadlock():
                 return self._node(Kind.DEADLOCK)
             case syntax.Initial():
@@ -185,32 +228,42 @@ class Graph:
                 return self._some_path(path)
             case syntax.Forall(path):
                 return self.negation(self._some_path_against(path))
-        assert_never(formula)
+            case syntax.Invariant(always):
+                return self.negation(self.eventually(self.negation(self.add(always))))
+        raise TypeError(f"{type(formula).__name__} has no path quantifier")
 
     def _some_path(self, path: syntax.PathFormula) -> Node:
         match path:
             case syntax.Next(operand):
-                return self._next(self.add(operand))
+                return self._next(self._fairly(self.add(operand)))
             case syntax.Finally(operand):
-                return self._eventually(self.add(operand))
+                return self.eventually(self._fairly(self.add(operand)))
             case syntax.Globally(operand):
                 return self._globally(self.add(operand))
             case syntax.Until(hold, goal):
-                return self._until(self.add(hold), self.add(goal))
+                return self._until(self.add(hold), self._fairly(self.add(goal)))
+            case syntax.WeakUntil(hold, goal):
+                ways = syntax.Until(hold, goal), syntax.Globally(hold)
+                return self.disjunction(map(self._some_path, ways))
+            case syntax.Release(trigger, hold):
+                return self._some_path(syntax.WeakUntil(hold, syntax.And((trigger, hold))))
         assert_never(path)
 
     def _some_path_against(self, path: syntax.PathFormula) -> Node:
         match path:
             case syntax.Next(operand):
-                return self._next(self.negation(self.add(operand)))
+                return self._some_path(syntax.Next(syntax.Not(operand)))
             case syntax.Finally(operand):
-                return self._globally(self.negation(self.add(operand)))
+                return self._some_path(syntax.Globally(syntax.Not(operand)))
             case syntax.Globally(operand):
-                return self._eventually(self.negation(self.add(operand)))
+                return self._some_path(syntax.Finally(syntax.Not(operand)))
             case syntax.Until(hold, goal):
-                broken, waiting = self.negation(self.add(hold)), self.negation(self.add(goal))
-                breaks = self._until(waiting, self.conjunction([broken, waiting]))
-                return self.disjunction([breaks, self._globally(waiting)])
+                return self._some_path(syntax.Release(syntax.Not(hold), syntax.Not(goal)))
+            case syntax.WeakUntil(hold, goal):
+                neither = syntax.Not(syntax.Or((hold, goal)))
+                return self._some_path(syntax.Until(syntax.Not(goal), neither))
+            case syntax.Release(trigger, hold):
+                return self._some_path(syntax.Until(syntax.Not(trigger), syntax.Not(hold)))
         assert_never(path)
 
     def _node(
@@ -220,8 +273,10 @@ class Graph:
         terms: Terms = (),
         bound: int = 0,
         events: tuple[int, ...] = (),
+        signals: tuple[int, ...] = (),
+        expression: Expression = 0,
     ) -> Node:
-        key = kind, operands, terms, bound, events
+        key = kind, operands, terms, bound, events, signals, expression
         if key not in self._nodes:
             cost = _COSTS.get(kind, 1) + sum(operand.cost for operand in operands)
             temporal = kind in TEMPORAL or any(operand.temporal for operand in operands)

@@ -3,15 +3,17 @@
 from functools import cached_property
 from typing import assert_never
 
-from satura.ctl.graph import Kind, Node
+from satura.ctl.graph import Graph, Kind, Node
 from satura.ctl.steps import Steps
+from satura.model.evaluation import evaluate
 from satura.model.system import State
 
 
 class LocalView:
     """Evaluates in three values: None means that the answer depends on other states."""
 
-    def __init__(self, steps: Steps, state: State) -> None:
+    def __init__(self, graph: Graph, steps: Steps, state: State) -> None:
+        self._is_surely_fair = graph.fair is graph.true
         self._steps = steps
         self._state = state
         self._values: dict[Node, bool | None] = {}
@@ -35,6 +37,10 @@ class LocalView:
                 )
             case Kind.FIREABLE:
                 return not self._enabled.isdisjoint(node.events)
+            case Kind.HOLDS:
+                return bool(evaluate(node.expression, self._state))
+            case Kind.RAISES:
+                return self._steps.raising(self._state, node.signals) is not None
             case Kind.DEADLOCK:
                 return not self._enabled
             case Kind.INITIAL:
@@ -52,5 +58,7 @@ class LocalView:
                 return goal if goal or hold is False or not self._enabled else None
             case Kind.GLOBALLY:
                 hold = self.value(node.operands[0])
-                return hold if hold is False or not self._enabled else None
+                return (
+                    hold if hold is False or (self._is_surely_fair and not self._enabled) else None
+                )
         assert_never(node.kind)

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple
 
 from satura.ctl.allowance import Allowance
 from satura.ctl.space import S, StateSpace
-from satura.ctl.steps import Path, Steps
+from satura.ctl.steps import Move, Path, Steps
 from satura.ctl.wandering import best_first, random_walk
 from satura.model.system import State
 
@@ -15,10 +15,10 @@ _LOOKAHEAD = 32  # successors in which a walk looks for a way to close its loop
 
 
 class Lasso(NamedTuple):
-    """A maximal path. With no events in its loop, it ends in a dead state."""
+    """A maximal path. With no moves in its loop, it ends in a dead state."""
 
-    stem: list[int]
-    loop: list[int]
+    stem: list[Move]
+    loop: list[Move]
 
 
 class Paths(Generic[S]):
@@ -31,7 +31,7 @@ class Paths(Generic[S]):
 
     def step(self, start: State, goal: S) -> Path:
         moves = self._moves(start, self._steps.enabled(start))
-        return next(Path([event], end) for event, end in moves if self._space.contains(goal, end))
+        return next(Path([move], end) for move, end in moves if self._space.contains(goal, end))
 
     def shortest(self, start: State, hold: S, goal: S) -> Path:
         """From `start` through `hold` to `goal`.
@@ -59,43 +59,43 @@ class Paths(Generic[S]):
 
     def walk(self, start: State, region: S) -> Lasso:
         """A maximal path in a set whose every state is dead or has a successor in the set."""
-        events: list[int] = []
-        visited = {start: 0}  # the number of events before each state
+        taken: list[Move] = []
+        visited = {start: 0}  # the number of moves before each state
         state = start
         while True:
             # Staying near the last change finds a short loop sooner than sweeping a wide net.
-            nearby = self._steps.written(events[-1]) if events else []
+            nearby = self._steps.written(taken[-1].event) if taken else []
             moves = self._moves(
                 state, self._steps.writers_first(self._steps.enabled(state), nearby)
             )
-            inside = (move for move in moves if self._space.contains(region, move[1]))
+            inside = (option for option in moves if self._space.contains(region, option[1]))
             options = list(islice(inside, _LOOKAHEAD))
             if not options:
-                return Lasso(events, [])
-            for event, successor in options:
+                return Lasso(taken, [])
+            for move, successor in options:
                 if successor in visited:
                     entry = visited[successor]
-                    return Lasso(events[:entry], [*events[entry:], event])
-            stops = (move for move in options if not self._steps.enabled(move[1]))
-            event, state = next(stops, options[0])
-            events.append(event)
-            visited[state] = len(events)
+                    return Lasso(taken[:entry], [*taken[entry:], move])
+            stops = (option for option in options if not self._steps.enabled(option[1]))
+            move, state = next(stops, options[0])
+            taken.append(move)
+            visited[state] = len(taken)
 
     def tightened(self, start: State, region: S, lasso: Lasso) -> Lasso:
         """A maximal path in the same set that is no longer."""
         space = self._space
         if not lasso.loop:
-            return Lasso(self.shortest(start, region, region & space.dead).events, [])
+            return Lasso(self.shortest(start, region, region & space.dead).moves, [])
         state = start
-        for event in lasso.stem:
-            state = self._fire(state, event)
+        for move in lasso.stem:
+            state = self._fire(state, move)
         on_loop = space.singleton(state)
-        for event in lasso.loop[:-1]:
-            state = self._fire(state, event)
+        for move in lasso.loop[:-1]:
+            state = self._fire(state, move)
             on_loop = on_loop | space.singleton(state)
         stem = self.shortest(start, region, on_loop)
         loop = self._shortest_with_a_step(stem.end, region, space.singleton(stem.end))
-        return Lasso(stem.events, loop.events)
+        return Lasso(stem.moves, loop.moves)
 
     def _shortest_with_a_step(self, start: State, hold: S, goal: S) -> Path:
         space = self._space
@@ -110,15 +110,17 @@ class Paths(Generic[S]):
         while len(layers) > 1:
             self._allowance.check()
             on_the_way.append(space.predecessors(on_the_way[-1], layers.pop()))
-        state, events = start, []
+        state, moves = start, []
         while on_the_way:
-            (event,), state = self.step(state, on_the_way.pop())
-            events.append(event)
-        return Path(events, state)
+            (move,), state = self.step(state, on_the_way.pop())
+            moves.append(move)
+        return Path(moves, state)
 
-    def _moves(self, state: State, events: Iterable[int]) -> Iterator[tuple[int, State]]:
-        return ((event, self._fire(state, event)) for event in events)
+    def _moves(self, state: State, events: Iterable[int]) -> Iterator[tuple[Move, State]]:
+        for option in self._steps.moves(state, events):
+            self._allowance.check()
+            yield option
 
-    def _fire(self, state: State, event: int) -> State:
+    def _fire(self, state: State, move: Move) -> State:
         self._allowance.check()
-        return self._steps.fire(state, event)
+        return self._steps.fire(state, move)

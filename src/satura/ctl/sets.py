@@ -71,6 +71,10 @@ class Sets(Generic[S]):
                 return space.at_most(node.terms, node.bound)
             case Kind.FIREABLE:
                 return space.enabling(node.events)
+            case Kind.HOLDS:
+                return space.satisfying(node.expression)
+            case Kind.RAISES:
+                return space.raising(node.signals)
             case Kind.DEADLOCK:
                 return space.dead
             case Kind.INITIAL:

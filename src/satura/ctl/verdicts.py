@@ -11,7 +11,7 @@ from satura.ctl.graph import Graph, Kind, Node
 from satura.ctl.local import LocalView
 from satura.ctl.sets import Sets
 from satura.ctl.space import S
-from satura.logic.syntax import Exists, Finally, Forall, Globally, Initial, Maximum, Not
+from satura.logic.syntax import Initial, Maximum
 from satura.model.errors import LimitError, OutOfTimeError, OutOfWorkError
 from satura.model.results import reason_for
 
@@ -33,7 +33,9 @@ class Verdicts(Generic[S]):
         self._tried: dict[Node, int] = {}  # the largest allowance that was too small
         self._met_memory_limit: set[Hashable] = set()
         self._lasting: set[Node] = set()  # each `EF p` of which `AG EF p` was asked
-        self._irreversible = graph.add(Not(Forall(Globally(Exists(Finally(Initial()))))))
+        self._irreversible = graph.eventually(
+            graph.negation(graph.eventually(graph.add(Initial())))
+        )
 
     def known(self, node: Node) -> bool | None:
         """The verdict, if it takes no more work."""

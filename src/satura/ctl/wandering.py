@@ -10,7 +10,7 @@ from array import array
 from collections.abc import Callable, Iterator
 from itertools import count, islice
 
-from satura.ctl.steps import Path, Steps
+from satura.ctl.steps import Move, Path, Steps
 from satura.model.system import State
 
 Test = Callable[[State], bool]
@@ -20,7 +20,7 @@ def best_first(
     steps: Steps, start: State, in_region: Test, in_goal: Test, target: State
 ) -> Iterator[Path | None]:
     """Heads for one state of the goal. Good where many independent parts have to move."""
-    parents: dict[State, tuple[State, int] | None] = {start: None}
+    parents: dict[State, tuple[State, Move] | None] = {start: None}
     newest_first = count(0, -1)
     # Distances are relative to that of the start. A state's successors are made one at a time,
     # so that in a wide net a step forwards is taken without a look at all the others.
@@ -32,32 +32,32 @@ def best_first(
         if approach is None:
             heapq.heappop(queue)
             continue
-        event, end, change = approach
+        move, end, change = approach
         if end not in parents and in_region(end):
-            parents[end] = state, event
+            parents[end] = state, move
             if in_goal(end):
                 break
             onwards = _approaches(steps, end, target)
             heapq.heappush(queue, (distance + change, next(newest_first), end, onwards))
-    events = []
+    moves = []
     state = end
     while (parent := parents[state]) is not None:
-        state, event = parent
-        events.append(event)
-    yield Path(events[::-1], end)
+        state, move = parent
+        moves.append(move)
+    yield Path(moves[::-1], end)
 
 
-def _approaches(steps: Steps, state: State, target: State) -> Iterator[tuple[int, State, int]]:
-    """Each enabled event, its successor, and how much it adds to the distance to `target`."""
+def _approaches(steps: Steps, state: State, target: State) -> Iterator[tuple[Move, State, int]]:
+    """Each move, its successor, and how much it adds to the distance to `target`."""
     differing = (index for index, value in enumerate(state) if value != target[index])
     # An array, since every state in the queue keeps one.
-    for event in array("L", steps.writers_first(steps.enabled(state), islice(differing, 1))):
-        successor = steps.fire(state, event)
+    events = array("l", steps.writers_first(steps.enabled(state), islice(differing, 1)))
+    for move, successor in steps.moves(state, events):
         change = sum(
             abs(successor[index] - target[index]) - abs(state[index] - target[index])
-            for index in set(steps.written(event))
+            for index in steps.written(move.event)
         )
-        yield event, successor, change
+        yield move, successor, change
 
 
 def random_walk(
@@ -65,16 +65,16 @@ def random_walk(
 ) -> Iterator[Path | None]:
     """Erases its loops as it goes. Good where the way leads far from the goal before it arrives."""
     choose = random.Random(0).choice
-    events: list[int] = []
-    visited = {start: 0}  # the number of events before each state, in the path's order
+    moves: list[Move] = []
+    visited = {start: 0}  # the number of moves before each state, in the path's order
     state = start
     while not in_goal(state):
         yield None
-        event = choose(steps.enabled(state))
-        if in_region(successor := steps.fire(state, event)):
+        move, successor = choose(list(steps.moves(state, [choose(steps.enabled(state))])))
+        if in_region(successor):
             state = successor
-            events.append(event)
-            del events[visited.setdefault(state, len(events)) :]
-            while len(visited) > len(events) + 1:
+            moves.append(move)
+            del moves[visited.setdefault(state, len(moves)) :]
+            while len(visited) > len(moves) + 1:
                 visited.popitem()
-    yield Path(events, state)
+    yield Path(moves, state)

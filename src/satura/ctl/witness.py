@@ -9,7 +9,7 @@ from satura.ctl.local import LocalView
 from satura.ctl.paths import Paths
 from satura.ctl.sets import Sets
 from satura.ctl.space import S
-from satura.ctl.steps import Path, Steps
+from satura.ctl.steps import Move, Path, Steps, trace_of
 from satura.ctl.verdicts import Verdicts
 from satura.model.system import State
 from satura.model.trace import Trace
@@ -34,6 +34,12 @@ def path_claim(graph: Graph, node: Node, choose: Chooser) -> Node | None:
     return None
 
 
+def last_moves(steps: Steps, state: State, goal: Node) -> list[Move]:
+    """A fault shows in no state, so the path to one goes on with the step that raises it."""
+    move = steps.raising(state, goal.signals) if goal.kind is Kind.RAISES else None
+    return [] if move is None else [move]
+
+
 class Witnesses(Generic[S]):
     def __init__(
         self, graph: Graph, sets: Sets[S], verdicts: Verdicts[S], steps: Steps, allowance: Allowance
@@ -48,7 +54,7 @@ class Witnesses(Generic[S]):
         """For a formula that was decided to hold. Each operator's path follows the one before."""
         model = self._steps.model
         state = model.initial_state
-        events: list[int] = []
+        moves: list[Move] = []
         loop_start = None
         claim = self._claim(node, state)
         while claim is not None:
@@ -59,13 +65,13 @@ class Witnesses(Generic[S]):
                 region = self._sets.of(claim)
                 lasso = self._paths.walk(state, region)
                 stem, loop = self._paths.tightened(state, region, lasso) if shortest else lasso
-                loop_start = len(events) + len(stem) if loop else None
-                events += stem + loop
+                loop_start = len(moves) + len(stem) if loop else None
+                moves += stem + loop
                 break
             part, state = self._path_to_goal(claim, state, shortest)
-            events += part
+            moves += part + last_moves(self._steps, state, claim.operands[-1])
             claim = self._claim(claim.operands[-1], state)
-        return Trace(tuple(model.events[event].id for event in events), loop_start)
+        return trace_of(model, moves, loop_start)
 
     def _path_to_goal(self, claim: Node, state: State, shortest: bool) -> Path:
         sets, goal = self._sets, claim.operands[-1]
@@ -79,7 +85,7 @@ class Witnesses(Generic[S]):
 
     def _known_at(self, state: State) -> Callable[[Node], bool | None]:
         initial = state == self._steps.model.initial_state
-        return self._verdicts.known if initial else LocalView(self._steps, state).value
+        return self._verdicts.known if initial else LocalView(self._graph, self._steps, state).value
 
     def _claim(self, node: Node, state: State) -> Node | None:
         known = self._known_at(state)

@@ -1,5 +1,6 @@
 """Formulas in the XML of the Model Checking Contest (mcc.lip6.fr)."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -32,7 +33,10 @@ _TEMPORAL: dict[str, Callable[[Formula], PathFormula]] = {
     "finally": syntax.Finally,
     "globally": syntax.Globally,
 }
-_NOT_CTL = "LTL and CTL* are not supported"
+_NOT_CTL = "CTL* is not supported"
+_LTL_EXAMINATION = re.compile("LTL(Cardinality|Fireability)")  # as in the ids of its formulas
+_QUANTIFIERS = ("{*}exists-path", "{*}all-paths")
+_OPERATORS = tuple(f"{{*}}{name}" for name in (*_TEMPORAL, "until"))
 
 
 def read_contest_properties(
@@ -50,10 +54,21 @@ def read_contest_properties(
         raise document.error(f"<{local_name(element.tag)}> is not a <property>", element)
 
 
+def _is_linear_time(query: Element, *, says_ltl: bool) -> bool:
+    """Whether its only path quantifier is a leading <all-paths>, and it is not meant as CTL."""
+    if local_name(query.tag) != "all-paths" or any(
+        True for _ in query.iterdescendants(*_QUANTIFIERS)
+    ):
+        return False
+    operators = list(query.iter(*_OPERATORS))
+    return says_ltl or len(operators) != 1 or operators[0].getparent() is not query
+
+
 class _Reader:
     def __init__(self, document: Document, names: Names) -> None:
         self.document = document
         self.names = names
+        self._linear_time = False  # of the property being read
 
     def property(self, element: Element) -> Property:
         name, formulas = element.findtext("{*}id", "").strip(), element.findall("{*}formula")
@@ -63,6 +78,10 @@ class _Reader:
         if local_name(query.tag) == "place-bound":
             places = Counter(self._listed(query, self.names.places))
             return Property(name, syntax.Maximum(terms_of(places)))
+        # The contest writes both logics with a leading <all-paths>, and they differ in dead states.
+        self._linear_time = _is_linear_time(query, says_ltl=bool(_LTL_EXAMINATION.search(name)))
+        if self._linear_time:
+            return Property(name, syntax.Ltl(self._only_operand(query, 1)))
         return Property(name, self._formula(query, 0))
 
     def _formula(self, element: Element, depth: int) -> Formula:
@@ -90,6 +109,8 @@ class _Reader:
             path = self._path(self._operands(element, 1)[0], depth + 1)
             return syntax.Exists(path) if name == "exists-path" else syntax.Forall(path)
         if name in _TEMPORAL or name == "until":
+            if self._linear_time:
+                return self._path(element, depth + 1)
             message = f"<{name}> has no path quantifier of its own: {_NOT_CTL}"
             raise self.document.error(message, element)
         raise self.document.error(f"<{name}> is not supported as a condition", element)
@@ -135,7 +156,7 @@ class _Reader:
         for part in element:
             if (name := local_name(part.tag)) != namespace.kind:
                 raise self.document.error(f"expected <{namespace.kind}>, not <{name}>", part)
-            yield namespace.find(text_of(part), self.document.position(part), prefer_id=True)
+            yield from namespace.select(text_of(part), self.document.position(part), prefer_id=True)
 
     def _only_operand(self, element: Element, depth: int) -> Formula:
         return self._formula(self._operands(element, 1)[0], depth)

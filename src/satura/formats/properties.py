@@ -14,6 +14,7 @@ from satura.model.system import Model
 
 _QUOTED = r'"(?:[^"\\\n]|\\.)+"'
 _LABEL = re.compile(rf"\s*(?:property\s+)?({_QUOTED}|[\w.\[\]-]+)\s*:")
+_PROGRAM_LABEL = re.compile(_LABEL.pattern + r"(?![^\W\d])")  # `P[0]:x` is a local variable
 _CODE = re.compile(rf'(?:{_QUOTED}|[^#"]+)*')  # a line up to its comment
 _CONTINUATIONS = (")", "]", "&", "|", "->", "<->", "+")
 
@@ -42,8 +43,9 @@ def _read_text_properties(
     from satura.logic.source import Source
 
     parser = FormulaParser(model, budget)
-    for number, lines in _entries(read_text(path), budget):
-        if label := _LABEL.match(lines[0]):
+    labels = _LABEL if model.kind == "net" else _PROGRAM_LABEL
+    for number, lines in _entries(read_text(path), labels, budget):
+        if label := labels.match(lines[0]):
             name = unquote(label[1])
             lines[0] = " " * label.end() + lines[0][label.end() :]  # keeps the columns
         else:
@@ -52,7 +54,7 @@ def _read_text_properties(
         yield Property(name.strip(), query), Position(str(path), number)
 
 
-def _entries(text: str, budget: Budget) -> Iterator[tuple[int, list[str]]]:
+def _entries(text: str, labels: re.Pattern[str], budget: Budget) -> Iterator[tuple[int, list[str]]]:
     """Each property's first line number, and its lines."""
     first, margin = 0, 0
     lines: list[str] = []
@@ -65,7 +67,7 @@ def _entries(text: str, budget: Budget) -> Iterator[tuple[int, list[str]]]:
                 lines.append("")
         elif (
             lines
-            and not _LABEL.match(line)
+            and not labels.match(line)
             and (indent > margin or code.startswith(_CONTINUATIONS))
         ):
             lines.append(line)

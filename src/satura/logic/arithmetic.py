@@ -4,20 +4,22 @@ A loop's body is compiled once and run at each turn, so expansion costs a few ca
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, cast
 
 from lark import Token
 
-from satura.logic.build import MAX_NESTING
-from satura.logic.linear import TOO_LARGE, Value, add, multiply, power
+from satura.logic.build import MAX_NESTING, comparison, terms_of
+from satura.logic.linear import TOO_LARGE, Value, add, multiply, power, split
 from satura.logic.names import Names, Namespace, suggest, unquote
 from satura.logic.scope import Bindings, Expansion, Loop, Number, Scope
 from satura.logic.source import TOO_DEEP, Node, Source, children, tokens
+from satura.logic.syntax import Formula, Maximum, Relation, Truth
 from satura.model.errors import InputError, Position
 from satura.model.expressions import MAX_VALUE
 
 Quantity = Callable[[Bindings], Value]
+Index = Callable[[Bindings], int | str]  # a colour may go by its name
 
 _DIGITS = re.compile(r"[0-9]+(_[0-9]+)*")
 
@@ -28,6 +30,7 @@ class Context(NamedTuple):
     scope: Scope
     places: bool = True
     behaviour: bool = True  # temporal operators, fireable, deadlock and initial
+    linear_time: bool = False  # temporal operators with no path quantifier, and no others
     depth: int = 0
 
     def constant(self) -> "Context":
@@ -43,14 +46,13 @@ class Pattern(NamedTuple):
     position: Position
 
 
+Test = Callable[[Node, Context], Callable[[Bindings], bool]]
+
+
 class Arithmetic:
-    def __init__(
-        self,
-        source: Source,
-        names: Names,
-        expansion: Expansion,
-        test: Callable[[Node, Context], Callable[[Bindings], bool]],
-    ) -> None:
+    """Of a net. Programs extend it in `programs`."""
+
+    def __init__(self, source: Source, names: Names, expansion: Expansion, test: Test) -> None:
         self._source = source
         self._names = names
         self._expansion = expansion
@@ -92,11 +94,24 @@ class Arithmetic:
                 yes, no = self.quantity(first, context), self.quantity(second, context)
                 return lambda bindings: yes(bindings) if holds(bindings) else no(bindings)
             case "call" if tokens(node)[0] != "fireable":
-                return self._extreme(node, context)
+                return self._call(node, context)
             case "range" | "binder":
                 message = "a range cannot stand here; to add up places, write `sum i in 0..N: p[i]`"
                 raise InputError(message, position)
         raise InputError("expected a number here, but this is a condition", position)
+
+    def is_set(self, value: Value) -> Formula:
+        """A place or a parameter as a condition."""
+        return Truth(value != 0) if isinstance(value, int) else comparison(value, ">", 0)
+
+    def compare(self, difference: Value, relation: Relation) -> Formula:
+        """How a difference relates to zero."""
+        coefficients, offset = split(difference)
+        return comparison(coefficients, relation, -offset)
+
+    def maximum(self, value: Value, position: Position) -> Maximum:
+        coefficients, offset = split(value)
+        return Maximum(terms_of(coefficients), offset)
 
     def literal(self, token: Token) -> int:
         if not _DIGITS.fullmatch(token):
@@ -116,7 +131,7 @@ class Arithmetic:
 
     def pattern(self, node: Node, context: Context) -> Pattern:
         loops = []
-        indexes: list[Number] = []
+        indexes: list[Index] = []
         for index in children(node):
             if index.data in ("range", "binder"):
                 context = self.deeper(index, context)
@@ -124,7 +139,7 @@ class Arithmetic:
                 indexes.append(_slot(context.scope.size))
                 context = context._replace(scope=loops[-1].scope)
             else:
-                indexes.append(self.number(index, context))
+                indexes.append(self._index(index, context))
         return Pattern(context, loops, self._name(node, indexes), self._source.position(node))
 
     def expand(self, loops: list[Loop], bindings: Bindings) -> Iterable[Bindings]:
@@ -138,6 +153,13 @@ class Arithmetic:
         self, node: Node, context: Context, namespace: Callable[[], Namespace]
     ) -> Callable[[Bindings], Iterator[int]]:
         """The places or transitions that a pattern stands for."""
+        groups = self.groups(node, context, namespace)
+        return lambda bindings: (member for group in groups(bindings) for member in group)
+
+    def groups(
+        self, node: Node, context: Context, namespace: Callable[[], Namespace]
+    ) -> Callable[[Bindings], Iterator[Sequence[int]]]:
+        """The same, name by name. A coloured name stands for many."""
         if node.data != "reference":
             raise self._source.error("expected a name here", node)
         _, loops, name, position = self.pattern(node, context)
@@ -146,7 +168,14 @@ class Arithmetic:
             find(namespace(), name(inner), position) for inner in self.expand(loops, bindings)
         )
 
-    def _name(self, node: Node, indexes: list[Number]) -> Callable[[Bindings], str]:
+    def _index(self, node: Node, context: Context) -> Index:
+        is_word = node.data == "reference" and not children(node)
+        if self._names.coloured and is_word and tokens(node)[0] not in context.scope:
+            colour = unquote(tokens(node)[0])
+            return lambda _: colour
+        return self.number(node, context)
+
+    def _name(self, node: Node, indexes: list[Index]) -> Callable[[Bindings], str]:
         self._expansion.mentions += 1
         stem = unquote(tokens(node)[0].removeprefix("@"))
         if not indexes:
@@ -160,7 +189,7 @@ class Arithmetic:
         word, scope = tokens(node)[0], context.scope
         position = self._source.position(node)
         if word in scope:
-            if children(node):
+            if len(node.children) > 1:
                 raise InputError(f"{word.value!r} is a number, so it has no index", position)
             if word in scope.slots:
                 return _slot(scope.slots[word])
@@ -170,9 +199,13 @@ class Arithmetic:
             hint = suggest(word, [*scope.slots, *scope.constants])
             message = f"a constant is needed here, but no parameter or variable is called {word}"
             raise InputError(message + hint, position)
-        name = self._name(node, [self.number(index, context) for index in children(node)])
+        return self._variable(node, context)
+
+    def _variable(self, node: Node, context: Context) -> Quantity:
+        position = self._source.position(node)
+        name = self._name(node, [self._index(index, context) for index in children(node)])
         find, names = _finder(node), self._names
-        return lambda bindings: {find(names.places, name(bindings), position): 1}
+        return lambda bindings: dict.fromkeys(find(names.places, name(bindings), position), 1)
 
     def _addition(self, node: Node, context: Context) -> Quantity:
         first, *rest = (self.quantity(part, context) for part in children(node))
@@ -198,10 +231,13 @@ class Arithmetic:
         def evaluate(bindings: Bindings) -> Value:
             total = first(bindings)
             for operand, sign, position in steps:
-                total = multiply(total, sign, operand(bindings), position)
+                total = self._multiply(total, sign, operand(bindings), position)
             return total
 
         return evaluate
+
+    def _multiply(self, left: Value, sign: str, right: Value, position: Position) -> Value:
+        return multiply(left, sign, right, position)
 
     def _total(self, node: Node, context: Context) -> Quantity:
         binder, body = children(node)
@@ -217,7 +253,7 @@ class Arithmetic:
 
         return evaluate
 
-    def _extreme(self, node: Node, context: Context) -> Number:
+    def _call(self, node: Node, context: Context) -> Quantity:
         function = tokens(node)[0].value
         if function not in ("min", "max"):
             hint = suggest(function, ["fireable", "min", "max"])
@@ -236,5 +272,7 @@ def _slot(index: int) -> Number:
     return lambda bindings: bindings[index]
 
 
-def _finder(reference: Node) -> Callable[[Namespace, str, Position], int]:
-    return Namespace.find_id if tokens(reference)[0].type == "ID" else Namespace.find
+def _finder(reference: Node) -> Callable[[Namespace, str, Position], Sequence[int]]:
+    if tokens(reference)[0].type == "ID":
+        return lambda namespace, word, position: namespace.select_id(word, position)
+    return lambda namespace, word, position: namespace.select(word, position)

@@ -1,14 +1,15 @@
 """Parsed conditions, compiled to functions from the loop variables to a Formula."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from satura.logic import linear, syntax
 from satura.logic.arithmetic import Arithmetic, Context
-from satura.logic.build import RELATIONS, comparison, conjunction, disjunction, negation, terms_of
+from satura.logic.build import RELATIONS, conjunction, disjunction, negation
 from satura.logic.names import Names
+from satura.logic.processes import Processes
 from satura.logic.scope import Bindings, Expansion
 from satura.logic.source import Node, Source, children, tokens
-from satura.logic.syntax import Formula, Maximum, PathFormula, Relation, Truth
+from satura.logic.syntax import Formula, PathFormula, Query, Relation, Truth
 
 Condition = Callable[[Bindings], Formula]
 
@@ -22,29 +23,40 @@ _RELATIONS: dict[str, Relation] = {"=": "==", **{relation: relation for relation
 _TEMPORAL: dict[str, Callable[[Formula], PathFormula]] = {
     "X": syntax.Next,
     "F": syntax.Finally,
-    "<>": syntax.Finally,
     "G": syntax.Globally,
-    "[]": syntax.Globally,
 }
+_LETTERS = {"<>": "F", "[]": "G"}
+_BINARY: dict[str, Callable[[Formula, Formula], PathFormula]] = {
+    "U": syntax.Until,
+    "W": syntax.WeakUntil,
+    "R": syntax.Release,
+    "V": syntax.Release,
+}
+_QUANTIFIED = ("ctl", "path")
 
 
 class Compiler:
-    def __init__(self, source: Source, names: Names, expansion: Expansion) -> None:
+    def __init__(
+        self, source: Source, names: Names, expansion: Expansion, processes: Processes | None = None
+    ) -> None:
         self.arithmetic = Arithmetic(source, names, expansion, self.test)
         self._source = source
         self._names = names
         self._expansion = expansion
+        self._processes = processes
 
-    def query(self, node: Node, context: Context) -> Callable[[Bindings], Formula | Maximum]:
-        if node.data != "call" or tokens(node)[0] != "max" or len(children(node)) != 1:
+    def query(self, node: Node, context: Context) -> Callable[[Bindings], Query]:
+        if node.data == "call" and tokens(node)[0] == "max" and len(children(node)) == 1:
+            quantity = self.arithmetic.quantity(children(node)[0], context)
+            position = self._source.position(node)
+            return lambda bindings: self.arithmetic.maximum(quantity(bindings), position)
+        if not _is_linear_time(node):
             return self.condition(node, context)
-        quantity = self.arithmetic.quantity(children(node)[0], context)
-
-        def maximum(bindings: Bindings) -> Maximum:
-            coefficients, offset = linear.split(quantity(bindings))
-            return Maximum(terms_of(coefficients), offset)
-
-        return maximum
+        letters = ""
+        if node.data in _QUANTIFIED:
+            letters, (node,) = tokens(node)[0][1:], children(node)
+        formula = self.condition(node, context._replace(linear_time=True))
+        return lambda bindings: syntax.Ltl(_prefixed(letters, formula(bindings)))
 
     def test(self, node: Node, context: Context) -> Callable[[Bindings], bool]:
         """A condition on constants, which the constructors in `build` fold to a Truth."""
@@ -73,18 +85,15 @@ class Compiler:
             case "ctl" | "path":
                 return self._path(node, context)
             case "temporal" | "until":
-                operator = tokens(node)[0]
-                example = "A[p U q] or E[p U q]"
-                if operator != "U":
-                    letter = {"[]": "G", "<>": "F"}.get(operator, operator)
-                    example = f"A{letter} or E{letter}"
-                raise self._source.error(
-                    f"{operator} has no path quantifier of its own: LTL and CTL* are not "
-                    f"supported; in CTL, write {example}",
-                    operator,
-                )
+                if not context.linear_time:
+                    raise self._unquantified(node, context)
+                return self._temporal(node, context)
             case "call" if tokens(node)[0] == "fireable":
                 return self._fireable(node, context)
+            case "call" if tokens(node)[0] == "enabled" and self._processes is not None:
+                return self._fireable(node, context, self._processes)
+            case "call" if tokens(node)[0] not in ("min", "max"):
+                return self._reference(node, outer)
             case "reference":
                 return self._reference(node, outer)
         self.arithmetic.quantity(node, outer)  # it may have something more precise to say
@@ -98,18 +107,13 @@ class Compiler:
     def _reference(self, node: Node, context: Context) -> Condition:
         """A word such as `deadlock`; or a place or a parameter, which holds unless it is zero."""
         word = tokens(node)[0]
-        if word in _ATOMS and not children(node) and word not in context.scope:
+        if word in _ATOMS and len(node.children) == 1 and word not in context.scope:
             atom = _ATOMS[word]
             if not isinstance(atom, Truth):
                 self._require_behaviour(node, context)
             return lambda _: atom
         quantity = self.arithmetic.quantity(node, context)
-
-        def is_set(bindings: Bindings) -> Formula:
-            value = quantity(bindings)
-            return Truth(value != 0) if isinstance(value, int) else comparison(value, ">", 0)
-
-        return is_set
+        return lambda bindings: self.arithmetic.is_set(quantity(bindings))
 
     def _comparison(self, node: Node, context: Context) -> Condition:
         first, *rest = (self.arithmetic.quantity(side, context) for side in children(node))
@@ -123,8 +127,8 @@ class Compiler:
                 if isinstance(left, int) and isinstance(right, int):
                     yield Truth(RELATIONS[relation](left, right))
                 else:
-                    coefficients, offset = linear.split(linear.add(left, right, -1, position))
-                    yield comparison(coefficients, relation, -offset)
+                    difference = linear.add(left, right, -1, position)
+                    yield self.arithmetic.compare(difference, relation)
                 left = right
 
         return lambda bindings: conjunction(links(bindings))
@@ -155,34 +159,89 @@ class Compiler:
         self._require_behaviour(node, context)
         word, (body,) = tokens(node)[0], children(node)
         quantifier = syntax.Forall if word[0] == "A" else syntax.Exists
-        if node.data == "path" and body.data == "until":
-            hold, goal = (self.condition(part, context) for part in children(body))
-            return lambda bindings: quantifier(syntax.Until(hold(bindings), goal(bindings)))
+        if context.linear_time:
+            raise self._source.error(f"{word} is a path quantifier, and cannot stand here", node)
         if node.data == "ctl":
-            temporal = _TEMPORAL[word[1]]
-        elif body.data == "temporal":
-            temporal, (body,) = _TEMPORAL[tokens(body)[0]], children(body)
-        else:
+            operand = self.condition(body, context)
+            return lambda bindings: quantifier(_TEMPORAL[word[1]](operand(bindings)))
+        if not _is_one_operator(body):
             raise self._source.error(
-                f"{word} must apply to one X, F, G or U, as CTL* is not supported; "
+                f"{word} must apply to one X, F, G, U, W or R, as CTL* is not supported; "
                 f'a place called {word} is written "{word}"',
                 node,
             )
-        operand = self.condition(body, context)
-        return lambda bindings: quantifier(temporal(operand(bindings)))
+        path = self._temporal(body, context)
+        return lambda bindings: quantifier(path(bindings))
 
-    def _fireable(self, node: Node, context: Context) -> Condition:
+    def _temporal(self, node: Node, context: Context) -> Callable[[Bindings], PathFormula]:
         self._require_behaviour(node, context)
-        selections = [
-            self.arithmetic.selection(part, context, lambda: self._names.transitions)
-            for part in children(node)
-        ]
+        word = tokens(node)[0]
+        if node.data == "until":
+            left, right = (self.condition(part, context) for part in children(node))
+            return lambda bindings: _BINARY[word](left(bindings), right(bindings))
+        first, *rest = _LETTERS.get(word, word)
+        inner = context._replace(depth=context.depth + len(rest))
+        operand = self.condition(children(node)[0], inner)
+        return lambda bindings: _TEMPORAL[first](_prefixed(rest, operand(bindings)))
+
+    def _unquantified(self, node: Node, context: Context) -> Exception:
+        self._require_behaviour(node, context)
+        word = tokens(node)[0]
+        example = f"A[p {word} q] or E[p {word} q]"
+        if node.data == "temporal":
+            letter = _LETTERS.get(word, word)[0]
+            example = f"A{letter} or E{letter}"
+        return self._source.error(
+            f"{word} has no path quantifier of its own, and CTL* is not supported; "
+            f"in CTL, write {example}, and in LTL, leave out every A and E",
+            word,
+        )
+
+    def events(
+        self, node: Node, context: Context, processes: Processes | None = None
+    ) -> Callable[[Bindings], Iterator[Iterable[int]]]:
+        """The events of each transition that a pattern names, or else of each process."""
+        if processes is None:
+            return self.arithmetic.groups(node, context, lambda: self._names.transitions)
+        selection = self.arithmetic.selection(node, context, lambda: processes.namespace)
+        return lambda bindings: map(processes.events, selection(bindings))
+
+    def _fireable(
+        self, node: Node, context: Context, processes: Processes | None = None
+    ) -> Condition:
+        self._require_behaviour(node, context)
+        selections = [self.events(part, context, processes) for part in children(node)]
 
         def fireable(bindings: Bindings) -> Formula:
-            events = {event for selection in selections for event in selection(bindings)}
+            groups = (group for selection in selections for group in selection(bindings))
+            events = {event for group in groups for event in group}
             return syntax.Fireable(tuple(sorted(events))) if events else Truth(False)
 
         return fireable
+
+
+def _is_one_operator(node: Node) -> bool:
+    if node.data == "temporal":
+        word = tokens(node)[0]
+        return len(_LETTERS.get(word, word)) == 1
+    return node.data == "until"
+
+
+def _is_linear_time(root: Node) -> bool:
+    """Whether a formula is not CTL, and has no path quantifier but perhaps a leading A."""
+    nodes = list(root.iter_subtrees_topdown())
+    if any(node.data in _QUANTIFIED for node in nodes[1:]):
+        return False
+    operators = sum(node.data in ("temporal", "until") for node in nodes)
+    if root.data == "path" and operators == 1 and _is_one_operator(nodes[1]):
+        return False
+    return operators > 0 and (root.data not in _QUANTIFIED or tokens(root)[0][0] == "A")
+
+
+def _prefixed(letters: Sequence[str], formula: Formula) -> Formula:
+    for letter in reversed(letters):
+        formula = _TEMPORAL[letter](formula)
+    return formula
 
 
 def _equivalence(left: Formula, right: Formula) -> Formula:

@@ -1,15 +1,22 @@
 """Formulas as users type them."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from satura.logic.arithmetic import Context
 from satura.logic.compiler import Compiler
 from satura.logic.grammar import load_parser
 from satura.logic.names import Names
+from satura.logic.processes import Processes
 from satura.logic.scope import NO_BINDINGS, Expansion, Scope
-from satura.logic.source import Source
-from satura.logic.standard import deadlock_free
-from satura.logic.syntax import Formula, Maximum, Property
+from satura.logic.source import Node, Source
+from satura.logic.standard import NAMED_PROPERTIES
+from satura.logic.syntax import Property, Query
 from satura.model.budget import Budget
 from satura.model.system import Model
+
+if TYPE_CHECKING:
+    from satura.logic.programs import Vocabulary
 
 _SHOWN_CHARACTERS = 40  # of a formula, where an error message would name a file
 
@@ -18,16 +25,43 @@ class FormulaParser:
     """Parses any number of formulas about one model."""
 
     def __init__(self, model: Model, budget: Budget) -> None:
+        self.names = Names.of(model)
+        self.processes = Processes(model)
+        self.context = Context(Scope(model.constants))
         self._model = model
-        self._names = Names.of(model)
         self._expansion = Expansion(budget)
 
-    def parse(self, source: Source) -> Formula | Maximum:
-        if source.text.partition("#")[0].strip() == "deadlock-free":
-            return deadlock_free(self._model).query
-        tree = source.parse(load_parser(("formula.lark",), "formula"), self._expansion.budget)
-        compiler = Compiler(source, self._names, self._expansion)
-        return compiler.query(tree, Context(Scope(self._model.constants)))(NO_BINDINGS)
+    def parse(self, source: Source) -> Query:
+        word = source.text.partition("#")[0].strip()
+        if word == "deadlock-free" or (word in NAMED_PROPERTIES and self._model.kind != "net"):
+            return NAMED_PROPERTIES[word](self._model).query
+        return self.compiler(source).query(self.tree(source, "formula"), self.context)(NO_BINDINGS)
+
+    def tree(self, source: Source, start: str) -> Node:
+        grammars = ("formula.lark",) + (() if self._model.kind == "net" else ("program.lark",))
+        return source.parse(load_parser(grammars, start), self._expansion.budget)
+
+    def compiler(self, source: Source) -> Compiler:
+        compiler = Compiler(source, self.names, self._expansion, self.processes)
+        if self._model.kind != "net":
+            from satura.logic.programs import ProgramArithmetic
+
+            compiler.arithmetic = ProgramArithmetic(
+                source, self.names, self._expansion, compiler.test, self._vocabulary
+            )
+        return compiler
+
+    @cached_property
+    def _vocabulary(self) -> "Vocabulary":
+        from satura.logic.programs import Vocabulary
+
+        return Vocabulary(self._model)
+
+
+def source_of(text: str, kind: str, name: str) -> Source:
+    """Text from a command line or a call, which an error message calls by its kind and name."""
+    shown = name if len(name) <= _SHOWN_CHARACTERS else name[:_SHOWN_CHARACTERS] + "..."
+    return Source(text, f"{kind} {shown!r}")
 
 
 def parse_property(
@@ -35,6 +69,5 @@ def parse_property(
 ) -> Property:
     """A property is named by its text, unless it is given a name."""
     name = name or text.strip()
-    shown = name if len(name) <= _SHOWN_CHARACTERS else name[:_SHOWN_CHARACTERS] + "..."
-    source = Source(text, f"formula {shown!r}")
+    source = source_of(text, "formula", name)
     return Property(name, FormulaParser(model, budget or Budget()).parse(source))

@@ -22,7 +22,7 @@ _GROUPS = (
     ("a formula", "NOT CTL PATH TEMPORAL QUANTIFIER PROBABILITY NUMBER NAME QUOTED ID LPAR"),
     ("a number or a name", "NUMBER NAME QUOTED ID LPAR"),
     ("a name", "NAME QUOTED ID"),
-    ("an operator", "PLUS MINUS TIMES CIRCUMFLEX RELATION EQUALS _AND _OR _IFF UNTIL LPAR LSQB"),
+    ("an operator", "PLUS MINUS TIMES CIRCUMFLEX RELATION EQUALS _AND _OR _IFF BINARY LPAR LSQB"),
     ("a statement", " ".join(_STATEMENTS)),
 )
 _HINTS = {
@@ -53,6 +53,7 @@ class Source:
         parser: Any = grammar.parse_interactive(self.text)  # Lark leaves its methods untyped
         stack = parser.parser_state.state_stack
         before = last = Token("START", "", line=1, column=1, end_line=1, end_column=1)
+        openers = ["START"]  # the kind of token before each open bracket
         try:
             for token in parser.lexer_thread.lex(parser.parser_state):
                 budget.check()
@@ -60,6 +61,12 @@ class Source:
                     raise self.error("probabilistic formulas, P[...], are not supported", token)
                 if len(stack) > _MAX_STACK:
                     raise self.error(TOO_DEEP, token)
+                if token.type in ("LPAR", "LSQB"):
+                    openers.append(last.type)
+                elif token.type in ("RPAR", "RSQB") and len(openers) > 1:
+                    openers.pop()
+                elif token.type == "BINARY" and openers[-1] == "PATH":
+                    token.type = "UNTIL"
                 choices, saved = parser.choices(), stack.copy()
                 is_name = token.type not in choices and "NAME" in choices and token.isidentifier()
                 parser.feed_token(token.update(type="NAME") if is_name else token)

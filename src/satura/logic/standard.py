@@ -1,10 +1,10 @@
 """Properties that make sense for every model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from satura.logic.build import conjunction, disjunction
+from satura.logic.build import comparison, conjunction, disjunction
+from satura.logic.conditions import condition
 from satura.logic.syntax import (
-    Comparison,
     Deadlock,
     Exists,
     Finally,
@@ -12,19 +12,42 @@ from satura.logic.syntax import (
     Forall,
     Formula,
     Globally,
+    Invariant,
+    Ltl,
     Not,
     Property,
+    Raises,
     Truth,
 )
 from satura.model.errors import InputError
-from satura.model.expressions import Expression, Operation, Read
+from satura.model.folding import Family
 from satura.model.system import Model
 
 
 def deadlock_free(model: Model) -> Property:
     """No reachable state is dead, unless the model declares it a valid end."""
-    alive = disjunction([Not(Deadlock()), _condition(model.valid_end)])
-    return Property("deadlock-free", _always(alive))
+    valid_end = condition(model.valid_end, split=model.kind == "net")
+    return Property("deadlock-free", Invariant(disjunction([Not(Deadlock()), valid_end])))
+
+
+def assertions(model: Model) -> Property:
+    """No step breaks an assertion or an array's bounds, or divides by zero."""
+    faults = tuple(index for index, signal in enumerate(model.signals) if signal.kind != "visit")
+    return Property("assertions", Invariant(Not(Raises(faults)) if faults else Truth(True)))
+
+
+def progress(model: Model) -> Property:
+    """Every cycle passes a progress label. A run that ends has no cycle."""
+    advancing = disjunction([condition(model.progress), Deadlock()])
+    return Property("progress", Ltl(Globally(Finally(advancing))))
+
+
+NAMED_PROPERTIES = {"deadlock-free": deadlock_free, "assertions": assertions}
+
+
+def default_properties(model: Model) -> list[Property]:
+    faults = [] if model.kind == "net" else [assertions(model)]
+    return [deadlock_free(model), *faults, *model.properties]
 
 
 def global_property(examination: str, model: Model) -> Property:
@@ -39,18 +62,33 @@ def _always(formula: Formula) -> Formula:
     return Forall(Globally(formula))
 
 
+def _groups(families: tuple[Family, ...] | None, count: int) -> Iterator[range]:
+    """On a coloured net, the examinations speak of coloured places and transitions."""
+    if families is None:
+        return (range(index, index + 1) for index in range(count))
+    return (family.members for family in families)
+
+
 def _can_fire(model: Model) -> list[Formula]:
-    return [Exists(Finally(Fireable((event,)))) for event in range(len(model.events))]
+    groups = _groups(model.folding.transitions if model.folding else None, len(model.events))
+    return [Exists(Finally(Fireable(tuple(events)))) for events in groups]
+
+
+def _places(model: Model) -> list[dict[int, int]]:
+    groups = _groups(model.folding.places if model.folding else None, len(model.variables))
+    return [dict.fromkeys(group, 1) for group in groups]
 
 
 def _one_safe(model: Model) -> Formula:
-    places = range(len(model.variables))
-    return _always(conjunction(Comparison(((place, 1),), "<=", 1) for place in places))
+    return _always(conjunction(comparison(place, "<=", 1) for place in _places(model)))
 
 
 def _stable_marking(model: Model) -> Formula:
-    places = enumerate(model.initial_state)
-    return disjunction(_always(Comparison(((place, 1),), "==", start)) for place, start in places)
+    start = model.initial_state
+    return disjunction(
+        _always(comparison(place, "==", sum(start[variable] for variable in place)))
+        for place in _places(model)
+    )
 
 
 GLOBAL_PROPERTIES: dict[str, Callable[[Model], Formula]] = {
@@ -60,16 +98,3 @@ GLOBAL_PROPERTIES: dict[str, Callable[[Model], Formula]] = {
     "OneSafe": _one_safe,
     "StableMarking": _stable_marking,
 }
-
-
-def _condition(expression: Expression) -> Formula:
-    match expression:
-        case int():
-            return Truth(bool(expression))
-        case Operation("and", operands):
-            return conjunction(map(_condition, operands))
-        case Operation("or", operands):
-            return disjunction(map(_condition, operands))
-        case Operation("==" | "<=" | ">=" as relation, (Read(variable), int(bound))):
-            return Comparison(((variable, 1),), relation, bound)
-    raise InputError("the model's valid ends cannot be written as a formula")

@@ -97,6 +97,22 @@ class Until:
 
 
 @dataclass(frozen=True, slots=True)
+class WeakUntil:
+    """As Until, or else `hold` holds for ever."""
+
+    hold: Formula
+    goal: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    """`hold` holds up to and including the first state of `trigger`, or else for ever."""
+
+    trigger: Formula
+    hold: Formula
+
+
+@dataclass(frozen=True, slots=True)
 class Exists:
     path: PathFormula
 
@@ -106,9 +122,16 @@ class Forall:
     path: PathFormula
 
 
-PathFormula = Next | Finally | Globally | Until
+@dataclass(frozen=True, slots=True)
+class Invariant:
+    """The condition holds in every reachable state. Unlike AG, this ignores fairness."""
+
+    condition: Formula
+
+
+PathFormula = Next | Finally | Globally | Until | WeakUntil | Release
 Atom = Truth | Comparison | Fireable | Deadlock | Initial | Holds | Raises
-Formula = Atom | Not | And | Or | Equivalent | Exists | Forall | PathFormula
+Formula = Atom | Not | And | Or | Equivalent | Exists | Forall | Invariant | PathFormula
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,7 +160,23 @@ class Maximum:
     offset: int = 0
 
 
+Query = Formula | Maximum | Ltl | Never
+
+
 @dataclass(frozen=True, slots=True)
 class Property:
     name: str
-    query: Formula | Maximum | Ltl | Never
+    query: Query
+
+
+@dataclass(frozen=True, slots=True)
+class Fairness:
+    """A fair path that meets `trigger` infinitely often responds infinitely often.
+
+    It responds by being in a state of `response`, or by firing one of the `events`.
+    """
+
+    trigger: Formula
+    response: Formula
+    events: tuple[int, ...] = ()
+    realisable: bool = False  # with any others that are, it leaves every state a fair path

@@ -1,0 +1,50 @@
+"""The processes of a model: its components, each with the events in which it moves."""
+
+from functools import cached_property
+
+from satura.logic.names import Namespace
+from satura.model.system import Model
+
+
+class Processes:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    @cached_property
+    def namespace(self) -> Namespace:
+        """A component's id is its name after those of its ancestors, as in `cell[1].arm`."""
+        ids: list[str] = []
+        for component in self._model.components:
+            prefix = "" if component.parent is None else f"{ids[component.parent]}."
+            ids.append(prefix + component.name)
+        return Namespace("process", ids, [component.name for component in self._model.components])
+
+    @cached_property
+    def own_events(self) -> list[list[int]]:
+        """By component. A net's transition that is in none belongs to those of its input places."""
+        model = self._model
+        events: list[list[int]] = [[] for _ in model.components]
+        for index, event in enumerate(model.events):
+            movers = {event.component, *event.partners}
+            if event.component is None and model.kind == "net":
+                inputs = (factor.variable for factor in model.factors[index] if factor.amount < 0)
+                movers = {model.variables[place].component for place in inputs}
+            for mover in movers:
+                if mover is not None:
+                    events[mover].append(index)
+        return events
+
+    def events(self, process: int) -> set[int]:
+        """Those of a component and of all the components inside it."""
+        family = [process]
+        for member in family:
+            family += self._children[member]
+        return {event for member in family for event in self.own_events[member]}
+
+    @cached_property
+    def _children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self._model.components]
+        for index, component in enumerate(self._model.components):
+            if component.parent is not None:
+                children[component.parent].append(index)
+        return children

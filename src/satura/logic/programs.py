@@ -1,0 +1,171 @@
+"""Arithmetic on a program's variables, which need not be linear.
+
+A part that is not linear gets a key of its own, and then is added up as a place would be.
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import count
+
+from lark import Token
+
+from satura.logic import linear
+from satura.logic.arithmetic import Arithmetic, Context, Quantity, Test
+from satura.logic.conditions import condition, linear_form
+from satura.logic.linear import OFFSET, Value
+from satura.logic.names import Names, suggest, unquote
+from satura.logic.scope import Bindings, Expansion
+from satura.logic.source import Node, Source, children, tokens
+from satura.logic.syntax import Formula, Maximum, Relation
+from satura.model.errors import InputError, Position
+from satura.model.expressions import Element, Expression, Operation, Operator, Read
+from satura.model.system import Model
+
+_PROCESS_NUMBERS = 256  # they may have gaps, unlike an array's indexes
+_OPERATORS: dict[str, Operator] = {"*": "*", "/": "/", "%": "%", "min": "min", "max": "max"}
+
+Piece = str | Expression  # of a name: some text, or an index
+
+
+class Vocabulary:
+    """What each word about a program stands for."""
+
+    def __init__(self, model: Model) -> None:
+        self._definitions = model.definitions
+        reads = [(variable, Read(index)) for index, variable in enumerate(model.variables)]
+        self._words: Mapping[str, Expression] = (
+            {symbol: value for value, symbol in enumerate(model.symbols) if symbol}
+            | {variable.name: read for variable, read in reads}
+            | {variable.id: read for variable, read in reads}
+        )
+
+    def get(self, word: str) -> Expression | None:
+        found = self._definitions.get(word)
+        return self._words.get(word) if found is None else found
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._words
+        yield from self._definitions
+
+
+class ProgramArithmetic(Arithmetic):
+    def __init__(
+        self, source: Source, names: Names, expansion: Expansion, test: Test, words: Vocabulary
+    ) -> None:
+        super().__init__(source, names, expansion, test)
+        self._words = words
+        self._parts: dict[int, Expression] = {}  # those that are not linear; keys are below OFFSET
+
+    def is_set(self, value: Value) -> Formula:
+        return condition(self._expression(value))
+
+    def compare(self, difference: Value, relation: Relation) -> Formula:
+        coefficients, offset = linear.split(difference)
+        return condition(Operation(relation, (self._expression(coefficients), -offset)))
+
+    def maximum(self, value: Value, position: Position) -> Maximum:
+        if isinstance(value, dict) and min(value, default=OFFSET) < OFFSET:
+            raise InputError("the query max(...) takes only a linear sum of variables", position)
+        return super().maximum(value, position)
+
+    def _multiply(self, left: Value, sign: str, right: Value, position: Position) -> Value:
+        if sign == "*" and (isinstance(left, int) or isinstance(right, int)):
+            return linear.multiply(left, sign, right, position)
+        if right == 0:
+            raise InputError("division by zero", position)
+        if isinstance(left, int) and isinstance(right, int):  # as in C, like the program's own
+            quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+            return quotient if sign == "/" else left - quotient * right
+        operands = self._expression(left), self._expression(right)
+        return self._value(Operation(_OPERATORS[sign], operands))
+
+    def _call(self, node: Node, context: Context) -> Quantity:
+        function, arguments = tokens(node)[0].value, children(node)
+        if not context.places:
+            return super()._call(node, context)
+        if function in _OPERATORS and len(arguments) > 1:
+            operands = [self.quantity(argument, context) for argument in arguments]
+            return lambda bindings: self._extreme(function, [part(bindings) for part in operands])
+        if function in _OPERATORS or [argument.data for argument in arguments] != ["reference"]:
+            return super()._call(node, context)
+        return self._named(arguments[0], context, f"{function}(", ")")  # such as len(channel)
+
+    def _extreme(self, function: str, values: list[Value]) -> Value:
+        if len(constants := [value for value in values if isinstance(value, int)]) == len(values):
+            return min(constants) if function == "min" else max(constants)
+        return self._value(Operation(_OPERATORS[function], tuple(map(self._expression, values))))
+
+    def _reference(self, node: Node, context: Context) -> Quantity:
+        """A macro that stands for a number is a constant, as a parameter is."""
+        word = tokens(node)[0]
+        is_word = len(node.children) == 1 and word not in context.scope
+        if is_word and isinstance(value := self._words.get(word), int):
+            return lambda _: value
+        return super()._reference(node, context)
+
+    def _variable(self, node: Node, context: Context) -> Quantity:
+        return self._named(node, context, "", "")
+
+    def _named(self, node: Node, context: Context, before: str, after: str) -> Quantity:
+        self._expansion.mentions += 1
+        position = self._source.position(node)
+        parts: list[str | Quantity] = [before + unquote(tokens(node)[0].removeprefix("@"))]
+        for child in node.children[1:]:
+            parts.append(child.value if isinstance(child, Token) else self.quantity(child, context))
+
+        def evaluate(bindings: Bindings) -> Value:
+            pieces = [p if isinstance(p, str) else self._expression(p(bindings)) for p in parts]
+            found = self._find("", [*pieces, after])
+            if found is None:
+                word = "".join(map(_shown, [*pieces, after]))
+                hint = suggest(word, self._words)
+                raise InputError(f"the program has nothing called {word!r}{hint}", position)
+            return self._value(found)
+
+        return evaluate
+
+    def _find(self, start: str, pieces: list[Piece]) -> Expression | None:
+        self._expansion.budget.check()
+        for at, piece in enumerate(pieces):
+            if not isinstance(piece, str | int):
+                return self._indexed(start, piece, pieces[at + 1 :])
+            start += _shown(piece)
+        return self._words.get(start)
+
+    def _indexed(self, start: str, index: Expression, rest: list[Piece]) -> Expression | None:
+        """The element that an index picks in each state, or 0 if there is no such element."""
+        is_process = isinstance(rest[0], str) and rest[0].startswith(("@", ":"))
+        elements: dict[int, Expression] = {}
+        for value in count():
+            if (element := self._find(f"{start}[{value}]", rest)) is not None:
+                elements[value] = element
+            elif not is_process or value >= _PROCESS_NUMBERS:
+                break
+        if not elements:
+            return None
+        variables = [item.variable for item in elements.values() if isinstance(item, Read)]
+        if len(variables) == max(elements) + 1:
+            return Element(tuple(variables), index)
+        cases = [(Operation("==", (index, value)), item, 0) for value, item in elements.items()]
+        return Operation("+", tuple(Operation("if", case) for case in cases))
+
+    def _value(self, expression: Expression) -> Value:
+        form = linear_form(expression)
+        if form is None:
+            key = OFFSET - 1 - len(self._parts)
+            self._parts[key] = expression
+            return {key: 1}
+        return form if form.keys() - {OFFSET} else form.get(OFFSET, 0)
+
+    def _expression(self, value: Value) -> Expression:
+        coefficients, offset = linear.split(value)
+        terms: list[Expression] = [offset] if offset or not coefficients else []
+        for key, coefficient in coefficients.items():
+            term = self._parts[key] if key < OFFSET else Read(key)
+            terms.append(term if coefficient == 1 else Operation("*", (coefficient, term)))
+        return terms[0] if len(terms) == 1 else Operation("+", tuple(terms))
+
+
+def _shown(piece: Piece) -> str:
+    if isinstance(piece, str):
+        return piece
+    return f"[{piece}]" if isinstance(piece, int) else "[...]"
