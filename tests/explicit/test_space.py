@@ -3,6 +3,7 @@ import random
 
 import oracle
 import pytest
+from exploring import as_set, explored, in_slices
 from nets_by_arcs import net, philosophers
 
 from satura.explicit.space import ExplicitExploration
@@ -15,30 +16,6 @@ from satura.model.errors import (
     TokenOverflowError,
 )
 from satura.model.system import Model
-
-
-def explored(model):
-    return ExplicitExploration(model, Budget()).run()
-
-
-def as_set(space, states):
-    result = space.reachable - space.reachable
-    for state in states:
-        result |= space.singleton(state)
-    return result
-
-
-def in_slices(meter, operation, *arguments, growth=1):
-    allowance = 20
-    while True:
-        meter.allow(allowance)
-        try:
-            result = operation(*arguments)
-        except OutOfWorkError:
-            allowance *= growth
-        else:
-            meter.allow(None)
-            return result
 
 
 def pools(count, tokens):
@@ -182,7 +159,7 @@ def test_the_deadline_ends_an_endless_search():
         exploration.run()
     budget.deadline = math.inf
     found = exploration.states_found
-    exploration.meter.allow(10**6)
+    exploration.meter.allow(10**6 + 20 * found)  # the index may be in the middle of growing
     with pytest.raises(OutOfWorkError):
         exploration.run()
     assert exploration.states_found > found

@@ -139,7 +139,8 @@ def test_a_net_may_have_priorities(seed):
         model = replace(model, events=events)
         simulator, state = Simulator(model), model.initial_state
         for _ in range(40):
-            assert simulator.enabled(state) == (enabled := programs.enabled(model, state))
+            enabled = programs.enabled(model, state)
+            assert simulator.enabled(state) == enabled
             if enabled and rng.random() < 0.8:
                 event = rng.choice(enabled)
                 before, state = state, oracle.fire(events[event], state)

@@ -74,3 +74,13 @@ def test_any_values_are_stored_and_summed_exactly(seed):
         for bound in (rng.choice(sums), rng.choice(sums) - 1, 10**60, -(10**60)):
             expected = [number for number, value in enumerate(sums) if value <= bound]
             assert list(RowSum(store, terms).at_most(bound)) == expected
+
+
+def test_further_roots_are_explored_too():
+    model = net({"a": 2}, {"t": "a -> b"})
+    store = filled(model)
+    assert (store.add((1, 1)), store.add((2, -(2**40)))) == (1, 3)
+    sweep = Sweep(store)
+    sweep.run()
+    assert_holds_exactly(store, [(2 - i, b + i) for i in range(3) for b in (0, -(2**40))])
+    assert [len(sweep.path_to(state)) for state in range(6)] == [0, 1, 2, 0, 1, 2]

@@ -1,20 +1,24 @@
 """The explicit engine: every reachable state is stored, and a set holds their numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
-from satura.ctl.space import StateSpace
+from satura.ctl.space import Events, StateSpace
 from satura.explicit.stepping import make_stepper
 from satura.kernel.bitset import Bitset
 from satura.kernel.graph import Graph
 from satura.kernel.meter import Meter
 from satura.kernel.rowsum import RowSum
+from satura.kernel.selection import select
 from satura.kernel.store import StateStore
 from satura.kernel.sweep import Sweep
 from satura.logic.syntax import Terms
 from satura.model.budget import Budget
-from satura.model.expressions import MAX_VALUE, MIN_VALUE
-from satura.model.system import Model, State
+from satura.model.expressions import MAX_VALUE, MIN_VALUE, Expression, Operation, compare
+from satura.model.factors import split_guard
+from satura.model.system import Event, Model, State
+from satura.model.trace import Trace
 
 
 class ExplicitSpace(StateSpace[Bitset]):
@@ -27,6 +31,9 @@ class ExplicitSpace(StateSpace[Bitset]):
         self._store = sweep.store
         self._graph: Graph | None = None
         self._at_most: dict[tuple[Terms, int], Bitset] = {}
+        self._satisfying: dict[Expression, Bitset] = {}
+        self._preempting: dict[int, Bitset] = {}
+        self._recording: Sweep | None = None
 
     def count(self, states: Bitset) -> int:
         return len(states)
@@ -45,13 +52,57 @@ class ExplicitSpace(StateSpace[Bitset]):
             self._at_most[terms, bound] = RowSum(self._store, terms).at_most(bound)
         return self._at_most[terms, bound]
 
+    def satisfying(self, expression: Expression) -> Bitset:
+        if expression not in self._satisfying:
+            self._satisfying[expression] = select(self._store, Operation("and", (expression,)))
+        return self._satisfying[expression]
+
+    @cached_property
+    def raised_signals(self) -> frozenset[int]:
+        """Those that some reachable step raises."""
+        return frozenset(self._sweep.raised_signals())
+
+    def raising(self, signals: Sequence[int]) -> Bitset:
+        raised = self.raised_signals.intersection(signals)
+        if raised.issubset(_faults(self.model)):
+            return self._sweep.raising(raised)
+        # Nearly every step raises a visit, so their states are listed only on demand.
+        if self._recording is None:
+            self._recording = Sweep(self._store, self.raised_signals)
+        self._recording.run()
+        return self._recording.raising(raised)
+
     def enabling(self, events: Sequence[int]) -> Bitset:
-        found = Bitset(self.meter)
-        for event in events:
-            found |= self._enabling(event)
+        found, wanted = Bitset(self.meter), set(events)
+        preempted = Bitset(self.meter)  # where some event of a higher priority has its guard
+        for priority, live in self._live_events.items():
+            found |= self._guarded(sorted(live & wanted)) - preempted
+            wanted -= live
+            if any(wanted & lower for lower in self._live_events.values()):
+                if priority not in self._preempting:
+                    self._preempting[priority] = self._guarded(sorted(live))
+                preempted |= self._preempting[priority]
         return found
 
-    def _enabling(self, event: int) -> Bitset:
+    @cached_property
+    def _live_events(self) -> dict[int, set[int]]:
+        """Those that some state enables, by falling priority. No other event preempts alone."""
+        classes: dict[int, set[int]] = {}
+        for event in self._sweep.enabled_events():
+            classes.setdefault(self.model.events[event].priority, set()).add(event)
+        return dict(sorted(classes.items(), reverse=True))
+
+    def _guarded(self, events: Iterable[int]) -> Bitset:
+        """The states in which the guard of one of the events holds."""
+        found = Bitset(self.meter)
+        if self.model.kind == "net":
+            for event in events:
+                found |= self._passing(event)
+        elif guards := tuple(_guard(self.model.events[event]) for event in events):
+            found = self.satisfying(Operation("or", guards))
+        return found
+
+    def _passing(self, event: int) -> Bitset:
         states = self.reachable
         for variable, low, high, _, _ in self.model.factors[event]:
             if states and low > MIN_VALUE:
@@ -75,11 +126,11 @@ class ExplicitSpace(StateSpace[Bitset]):
     def pick(self, states: Bitset) -> State:
         return self._store.state(next(iter(states)))
 
-    def successors(self, states: Bitset, within: Bitset) -> Bitset:
-        return self._edges().successors(states) & within
+    def successors(self, states: Bitset, within: Bitset, events: Events = None) -> Bitset:
+        return self._edges(events).successors(states, self._as_set(events)) & within
 
-    def predecessors(self, states: Bitset, within: Bitset) -> Bitset:
-        return self._edges().predecessors(states) & within
+    def predecessors(self, states: Bitset, within: Bitset, events: Events = None) -> Bitset:
+        return self._edges(events).predecessors(states, self._as_set(events)) & within
 
     def until(self, hold: Bitset, goal: Bitset) -> Bitset:
         if not goal or not hold - goal:
@@ -93,26 +144,60 @@ class ExplicitSpace(StateSpace[Bitset]):
 
     def release_memory(self) -> None:
         super().release_memory()
-        self._graph = None
+        self._graph = self._recording = None
         self._at_most.clear()
+        self._satisfying.clear()
+        self._preempting.clear()
 
-    def _edges(self) -> Graph:
-        if self._graph is None:
-            self._graph = Graph(self._sweep)
+    def _edges(self, events: Events = None) -> Graph:
+        if self._graph is None or (events is not None and not self._graph.keeps_events):
+            self._graph = None  # first, to free its memory
+            self._graph = Graph(self._sweep, events is not None)
         return self._graph
+
+    def _as_set(self, events: Events) -> Bitset | None:
+        return None if events is None else Bitset.of(self.meter, events)
+
+
+def _faults(model: Model) -> list[int]:
+    return [index for index, signal in enumerate(model.signals) if signal.kind != "visit"]
+
+
+def _guard(event: Event) -> Expression:
+    """With its tests first, as the stepper has it, so that it overflows only where that does."""
+    tests, others = split_guard(event.guard)
+    floors = (compare(test.variable, ">=", test.low) for test in tests if test.low > MIN_VALUE)
+    ceilings = (compare(test.variable, "<=", test.high) for test in tests if test.high < MAX_VALUE)
+    return Operation("and", (*floors, *ceilings, *others))
+
+
+class Goal(NamedTuple):
+    """A state in which the condition holds, and which is also dead, or raises a signal."""
+
+    condition: Expression = 1
+    dead: bool = False
+    signals: tuple[int, ...] | None = None  # its trace ends with the step that raises one
 
 
 class ExplicitExploration:
-    """Breadth-first search. `run` may be called again after any LimitError."""
+    """Breadth-first search. `run` and `search` may be called again after any LimitError."""
 
-    def __init__(self, model: Model, budget: Budget) -> None:
+    def __init__(self, model: Model, budget: Budget, goals: Iterable[Goal] = ()) -> None:
         self.meter = Meter(budget)
         self._model = model
-        self._sweep = Sweep(StateStore(make_stepper(model, self.meter)))
+        self._sweep = Sweep(StateStore(make_stepper(model, self.meter)), _faults(model))
+        self._goals = {
+            goal: self._sweep.add_goal(Operation("and", (goal.condition,)), goal.dead, goal.signals)
+            for goal in dict.fromkeys(goals)
+        }
 
     @property
     def states_found(self) -> int:
         return self._sweep.store.count
+
+    @property
+    def is_complete(self) -> bool:
+        return self._sweep.is_complete
 
     def progress(self) -> float:
         return self.states_found.bit_length() - 1
@@ -120,3 +205,18 @@ class ExplicitExploration:
     def run(self) -> ExplicitSpace:
         self._sweep.run()
         return ExplicitSpace(self._model, self.meter, self._sweep)
+
+    def search(self) -> None:
+        """Like `run`, but it also returns as soon as a further goal is met."""
+        self._sweep.run(until_goal=True)
+
+    def met_goals(self) -> list[Goal]:
+        """Those met so far, also by a call that ended in a LimitError."""
+        return [goal for goal, number in self._goals.items() if self._sweep.is_met(number)]
+
+    def trace_to(self, goal: Goal) -> Trace:
+        """A shortest trace to a goal that was met. It needs no allowance."""
+        path = self._sweep.path_to_goal(self._goals[goal])
+        choices = tuple(choice for _, choice in path)
+        events = tuple(self._model.events[event].id for event, _ in path)
+        return Trace(events, choices=choices if any(choices) else None)

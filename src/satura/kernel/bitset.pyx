@@ -28,6 +28,15 @@ cdef class Bitset:
     def __dealloc__(self):
         free(self.words)
 
+    @staticmethod
+    def of(Meter meter not None, numbers):
+        cdef list members = list(numbers)
+        cdef Bitset result = blank(meter, max(members, default=0) + 1)
+        cdef size_t number
+        for number in members:
+            insert(result, number)
+        return result.trimmed()
+
     cdef Bitset trimmed(self):
         """Finish a set that came from `blank` or `editable`."""
         cdef size_t first = 0, last = self.stop - self.start

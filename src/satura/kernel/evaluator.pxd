@@ -107,3 +107,10 @@ cdef inline int holds(Evaluator evaluator, uint32_t program, const int64_t* valu
     cdef int64_t result = 0
     evaluator.compute(program, values, &result)
     return result != 0
+
+
+cdef inline int check_budget(Meter meter) except -1 nogil:
+    """For work that cannot be resumed: it heeds time and memory, but not the allowance."""
+    with gil:
+        meter.budget.check()
+    return 0

@@ -12,7 +12,7 @@ cimport cython
 from satura.kernel.bitset cimport Bitset, blank, discard, editable, has, insert, seek
 from satura.kernel.meter cimport Meter, spend
 from satura.kernel.stepper cimport settle
-from satura.kernel.store cimport StateStore
+from satura.kernel.store cimport StateStore, Step
 from satura.kernel.sweep cimport Sweep
 
 cdef enum:
@@ -23,6 +23,7 @@ cdef enum:
 cdef struct Edges:  # the neighbours of state s are ends[first[s]:first[s + 1]]
     size_t* first
     uint32_t* ends
+    uint32_t* events  # of each edge, or NULL
 
 
 @cython.final
@@ -35,39 +36,55 @@ cdef class Graph:
     cdef Edges forward, backward
     cdef size_t unreversed  # the states whose edges are not yet in `backward`
     cdef bint is_swept
+    cdef readonly bint keeps_events
 
-    def __cinit__(self, Sweep finished not None):
+    def __cinit__(self, Sweep finished not None, bint keeps_events=False):
         cdef StateStore store = finished.store
         if finished.expanded < store.count:
             raise ValueError("the sweep has not finished")
         self.meter = store.meter
         self.state_count = self.unreversed = store.count
-        self.edge_count = finished.edge_count
+        self.edge_count = finished.step_count
         self.sweep = Sweep(store)
         self.forward.first = <size_t*>self.meter.zeroed(store.count + 1, sizeof(size_t))
         self.backward.first = <size_t*>self.meter.zeroed(store.count + 1, sizeof(size_t))
         self.forward.ends = <uint32_t*>self.meter.zeroed(self.edge_count, sizeof(uint32_t))
         self.backward.ends = <uint32_t*>self.meter.zeroed(self.edge_count, sizeof(uint32_t))
+        self.keeps_events = keeps_events
+        if keeps_events:
+            self.forward.events = <uint32_t*>self.meter.zeroed(self.edge_count, sizeof(uint32_t))
+            self.backward.events = <uint32_t*>self.meter.zeroed(self.edge_count, sizeof(uint32_t))
 
     def __dealloc__(self):
+        free(self.forward.events)
+        free(self.backward.events)
         free(self.forward.first)
         free(self.forward.ends)
         free(self.backward.first)
         free(self.backward.ends)
 
     cdef int find_edges(self) except -1 nogil:
-        cdef size_t i, state
+        cdef size_t i, state, edge
+        cdef const Step* step
         if self.is_swept:
             return 0
-        while self.sweep.advance():
-            for i in range(self.sweep.size):
-                state = self.sweep.targets[i]
-                self.forward.ends[self.sweep.edge_count - self.sweep.size + i] = <uint32_t>state
-                self.backward.first[state] += 1
-            self.forward.first[self.sweep.source + 1] = self.sweep.edge_count
+        while self.sweep.expanded < self.state_count:
+            edge = self.sweep.step_count
+            self.sweep.advance()
+            if self.sweep.store.count > self.state_count:
+                with gil:
+                    raise ValueError("the store has grown since the graph was made")
+            for i in range(self.sweep.store.step_count):
+                step = &self.sweep.store.steps[i]
+                self.forward.ends[edge + i] = step.target
+                if self.keeps_events:
+                    self.forward.events[edge + i] = step.event
+                self.forward.first[step.source + 1] += 1
+                self.backward.first[step.target] += 1
             settle(self.sweep.store.stepper)
-        # Each state's entry becomes the end of its range, which `reverse_edges` fills downwards.
+        # A backward entry becomes the end of its range, which `reverse_edges` fills downwards.
         for state in range(self.state_count):
+            self.forward.first[state + 1] += self.forward.first[state]
             self.backward.first[state + 1] += self.backward.first[state]
         self.is_swept = True
         return 0
@@ -82,6 +99,8 @@ cdef class Graph:
                 target = self.forward.ends[i]
                 self.backward.first[target] -= 1
                 self.backward.ends[self.backward.first[target]] = <uint32_t>source
+                if self.keeps_events:
+                    self.backward.events[self.backward.first[target]] = self.forward.events[i]
             self.charge(self.forward, source)
         return 0
 
@@ -95,27 +114,31 @@ cdef class Graph:
             raise IndexError(f"there is no state {beyond}")
         return 0
 
-    cdef Bitset image(self, Edges edges, Bitset states):
+    cdef Bitset image(self, Edges edges, Bitset states, Bitset events):
         cdef Bitset found = blank(self.meter, self.state_count)
         cdef size_t state = 0, i
+        cdef bint takes_all = events is None
         self.validate(states)
+        if not takes_all and not self.keeps_events:
+            raise ValueError("the graph does not keep its events")
         with nogil:
             while seek(states, &state):
                 for i in range(edges.first[state], edges.first[state + 1]):
-                    insert(found, edges.ends[i])
+                    if takes_all or has(events, edges.events[i]):
+                        insert(found, edges.ends[i])
                 self.charge(edges, state)
                 state += 1
         return found.trimmed()
 
-    def successors(self, Bitset states not None):
+    def successors(self, Bitset states not None, Bitset events=None):
         with nogil:
             self.find_edges()
-        return self.image(self.forward, states)
+        return self.image(self.forward, states, events)
 
-    def predecessors(self, Bitset states not None):
+    def predecessors(self, Bitset states not None, Bitset events=None):
         with nogil:
             self.reverse_edges()
-        return self.image(self.backward, states)
+        return self.image(self.backward, states, events)
 
     def until(self, Bitset hold not None, Bitset goal not None):
         """The states that reach `goal` through `hold`."""

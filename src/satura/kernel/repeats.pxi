@@ -36,11 +36,6 @@ cdef int poll(Evaluator machine) except -1 nogil:
     return 0
 
 
-cdef int check_budget(Meter meter) except -1 with gil:
-    meter.budget.check()
-    return 0
-
-
 cdef Visit* visit_at(Evaluator machine, uint32_t place) except NULL nogil:
     """The record of the current configuration. A new one has `first_signal` 0."""
     cdef size_t first, count = 0, i

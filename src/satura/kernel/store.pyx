@@ -7,18 +7,20 @@ which so never need repacking. A safe place costs one bit, and a constant one no
 
 from libc.stdint cimport UINT32_MAX
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
 cimport cython
 
+from satura.kernel.evaluator cimport Change, Outcome, check_budget
 from satura.kernel.intrinsics cimport lowest_bit, next_random, prefetch, scramble
 from satura.kernel.meter cimport make_room, spend
-from satura.kernel.stepper cimport Write, written
+from satura.kernel.stepper cimport refresh
 
 from satura.model.errors import OutOfMemoryError
 
 cdef enum:
     FIRST_SLOTS = 64
+    STEPS_PER_CHECK = 4096
     LOOKUP_WORK = 10
 
 
@@ -56,9 +58,9 @@ cdef class StateStore:
         free(self.current)
         free(self.unpacked)
         free(self.drafts)
+        free(self.steps)
 
-    cdef void visit(self, size_t state) noexcept nogil:
-        """Move the stepper to a stored state."""
+    cdef int visit(self, size_t state) except -1 nogil:
         cdef Rows row = row_of(self, state)
         cdef size_t i
         cdef uint32_t word, changed, variable
@@ -77,40 +79,70 @@ cdef class StateStore:
             self.current[i] = word
             while changed:
                 variable = self.columns[32 * i + lowest_bit(changed)].variable
-                self.stepper.assign(variable, self.unpacked[variable])
+                if self.stepper.values[variable] != self.unpacked[variable]:
+                    self.stepper.assign(variable, self.unpacked[variable])
                 changed &= changed - 1
         self.stepper.effort += self.width // 2
+        return refresh(self.stepper)
 
-    cdef int add_successors(
-        self, const uint32_t* events, size_t count, uint32_t* targets
-    ) except -1 nogil:
-        """Number the states that up to BATCH enabled events lead to, adding those that are new.
-
-        The stepper stays where it is. A call that raised may be repeated.
-        """
-        cdef uint64_t[BATCH] hashes
-        cdef uint32_t* draft
-        cdef uint32_t* slot
+    cdef Py_ssize_t successors(self, size_t state) except -1 nogil:
         cdef size_t i
-        assert count <= BATCH
+        clear_steps(self)
+        self.visit(state)
+        for i in range(self.stepper.enabled_count):
+            self.list_steps(state, self.stepper.enabled[i])
+        self.resolve()
+        return self.step_count
+
+    cdef Py_ssize_t list_steps(self, size_t state, uint32_t event) except -1 nogil:
+        cdef size_t count = self.stepper.expand(event), choice
+        cdef const Outcome* outcome
+        make_room(
+            self.meter, &self.steps, &self.step_capacity, self.step_count + count, sizeof(Step)
+        )
+        for choice in range(count):
+            if self.draft_count == BATCH:
+                self.resolve()
+            outcome = &self.stepper.evaluator.outcomes[choice]
+            draft(self, self.stepper.evaluator.changes + outcome.first_change, outcome.change_count)
+            self.steps[self.step_count] = Step(<uint32_t>state, event, <uint32_t>choice, 0)
+            self.step_count += 1
+            if self.step_count % STEPS_PER_CHECK == 0:
+                check_budget(self.meter)
+        return count
+
+    cdef int resolve(self) except -1 nogil:
+        cdef Step* steps = self.steps + self.step_count - self.draft_count
+        cdef uint32_t slot
+        cdef size_t i
         prepare_index(self)
-        for i in range(count):
-            place_changes(self, events[i])
-        for i in range(count):
-            draft = self.drafts + i * self.width
-            pack_successor(self, events[i], draft)
-            hashes[i] = hash_row(self, Rows(draft, self.width))
-            prefetch(&self.slots[hashes[i] & self.slot_mask])
-        for i in range(count):
-            draft = self.drafts + i * self.width
-            slot = find_slot(self, draft, hashes[i])
-            if slot[0] == 0:
-                append(self, draft)
-                slot[0] = tag(self, hashes[i]) | <uint32_t>self.count
-                self.indexed += 1
-            targets[i] = (slot[0] & self.slot_mask) - 1
-        self.stepper.effort += count * (LOOKUP_WORK + self.width // 2)
+        for i in range(self.draft_count):
+            slot = self.slots[self.hashes[i] & self.slot_mask]
+            if slot and slot & ~self.slot_mask == tag(self, self.hashes[i]):
+                prefetch(row_of(self, (slot & self.slot_mask) - 1).words)
+        for i in range(self.draft_count):
+            steps[i].target = <uint32_t>number_of(self, i)
+        self.stepper.effort += self.draft_count * (LOOKUP_WORK + self.width // 2)
+        self.draft_count = 0
         return 0
+
+    cdef int find_step(self, Step* step) except -1 nogil:
+        cdef size_t i, choice
+        cdef const Outcome* outcome
+        self.visit(step.source)
+        for i in range(self.stepper.enabled_count):
+            step.event = self.stepper.enabled[i]
+            for choice in range(<size_t>self.stepper.expand(step.event)):
+                clear_steps(self)
+                outcome = &self.stepper.evaluator.outcomes[choice]
+                draft(
+                    self, self.stepper.evaluator.changes + outcome.first_change,
+                    outcome.change_count,
+                )
+                if holds(self, step.target, self.drafts):
+                    step.choice = <uint32_t>choice
+                    return True
+        return False
 
     cdef int64_t value(self, size_t state, uint32_t variable) noexcept nogil:
         cdef Rows row = row_of(self, state)
@@ -136,6 +168,7 @@ cdef class StateStore:
         if len(state) != self.stepper.variable_count:
             raise ValueError(f"a state has {self.stepper.variable_count} values, not {len(state)}")
         finish_index(self)
+        clear_steps(self)
         memset(self.drafts, 0, self.width * sizeof(uint32_t))
         for value in state:
             changed = value ^ self.stepper.initial[variable]
@@ -146,29 +179,60 @@ cdef class StateStore:
         slot = find_slot(self, self.drafts, hash_row(self, Rows(self.drafts, self.width)))[0]
         return (slot & self.slot_mask) - 1 if slot else None
 
+    def add(self, state):
+        """The number of a state, which is stored if it is new, and so becomes a further root."""
+        cdef size_t count = self.stepper.variable_count, i
+        if len(state) != count:
+            raise ValueError(f"a state has {count} values, not {len(state)}")
+        cdef Change* changes = <Change*>self.meter.resize(NULL, count, sizeof(Change))
+        try:
+            for i in range(count):
+                changes[i] = Change(state[i], <uint32_t>i)
+            prepare_index(self)
+            clear_steps(self)
+            draft(self, changes, count)
+            return number_of(self, 0)
+        finally:
+            free(changes)
+
     @property
     def bits_per_state(self):
         return self.column_count
 
 
-cdef inline int place_changes(StateStore store, uint32_t event) except -1 nogil:
-    """Give a column to each bit that the event is about to change."""
+cdef inline int draft(StateStore store, const Change* changes, size_t count) except -1 nogil:
+    """Pack the visited state with these changes as the next draft."""
     cdef size_t i
-    cdef Write* write
-    cdef int64_t before, after
-    cdef uint64_t missing
-    store.stepper.check_overflow(event)
-    for i in range(store.stepper.first_write[event], store.stepper.first_write[event + 1]):
-        write = &store.stepper.writes[i]
-        before = store.unpacked[write.variable]
-        after = written(write, before)
-        store.largest_value = max(store.largest_value, after)
-        missing = (before ^ after) & ~store.placed[write.variable]
+    cdef uint32_t variable
+    cdef uint64_t bits, missing
+    cdef uint32_t* row = store.drafts + store.draft_count * store.width
+    for i in range(store.width):
+        row[i] = store.current[i]
+    for i in range(count):
+        variable = changes[i].variable
+        store.largest_value = max(store.largest_value, changes[i].value)
+        bits = store.unpacked[variable] ^ changes[i].value
+        missing = bits & ~store.placed[variable]
         while missing:
-            add_column(store, write.variable, lowest_bit(missing))
+            add_column(store, variable, lowest_bit(missing))
+            row = store.drafts + store.draft_count * store.width
             missing &= missing - 1
-        store.stepper.effort += 1
+        flip(store, row, variable, bits)
+    store.hashes[store.draft_count] = hash_row(store, Rows(row, store.width))
+    prefetch(&store.slots[store.hashes[store.draft_count] & store.slot_mask])
+    store.draft_count += 1
     return 0
+
+
+cdef inline int64_t number_of(StateStore store, size_t draft) except -1 nogil:
+    """That of a draft's state, which is added if it is new. The index must have room."""
+    cdef const uint32_t* row = store.drafts + draft * store.width
+    cdef uint32_t* slot = find_slot(store, row, store.hashes[draft])
+    if slot[0] == 0:
+        append(store, row)
+        slot[0] = tag(store, store.hashes[draft]) | <uint32_t>store.count
+        store.indexed += 1
+    return (slot[0] & store.slot_mask) - 1
 
 
 cdef int add_column(StateStore store, uint32_t variable, uint32_t bit) except -1 nogil:
@@ -188,26 +252,20 @@ cdef int add_column(StateStore store, uint32_t variable, uint32_t bit) except -1
 
 
 cdef int widen(StateStore store) except -1 nogil:
-    cdef size_t width = store.width + 1
+    cdef size_t width = store.width + 1, i
     cdef uint64_t seed = width
+    cdef uint32_t* row
     store.multipliers = <uint64_t*>store.meter.resize(store.multipliers, width, sizeof(uint64_t))
     store.current = <uint32_t*>store.meter.resize(store.current, width, sizeof(uint32_t))
     store.drafts = <uint32_t*>store.meter.resize(store.drafts, BATCH * width, sizeof(uint32_t))
+    for i in range(store.draft_count + 1, 0, -1):  # with the one that is being packed
+        row = store.drafts + (i - 1) * width
+        memmove(row, row - (i - 1), store.width * sizeof(uint32_t))
+        row[store.width] = 0
     store.multipliers[store.width] = next_random(&seed) | 1
     store.current[store.width] = 0
     store.width = width
     return 0
-
-
-cdef inline void pack_successor(StateStore store, uint32_t event, uint32_t* row) noexcept nogil:
-    cdef size_t i
-    cdef Write* write
-    cdef int64_t before
-    memcpy(row, store.current, store.width * sizeof(uint32_t))
-    for i in range(store.stepper.first_write[event], store.stepper.first_write[event + 1]):
-        write = &store.stepper.writes[i]
-        before = store.unpacked[write.variable]
-        flip(store, row, write.variable, before ^ written(write, before))
 
 
 cdef inline void flip(

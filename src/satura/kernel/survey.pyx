@@ -3,7 +3,7 @@
 This is the test of Karp and Miller (1969), on a bounded stretch of each path.
 """
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport UINT32_MAX, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 
 cimport cython
@@ -11,7 +11,7 @@ cimport cython
 from satura.kernel.ledger cimport Ledger, is_pump
 from satura.kernel.meter cimport make_room
 from satura.kernel.stepper cimport Stepper, settle
-from satura.kernel.store cimport BATCH, StateStore
+from satura.kernel.store cimport StateStore, Step
 from satura.kernel.sweep cimport Sweep
 
 cdef enum:
@@ -37,6 +37,7 @@ cdef class Survey:
     cdef Origin* origins      # by state
     cdef size_t known, origin_capacity
     cdef size_t checked       # the states that have been compared with their ancestors
+    cdef bint has_batch       # whose origins are not yet noted
 
     def __cinit__(self, Stepper stepper not None, suspects):
         cdef uint32_t event
@@ -60,7 +61,7 @@ cdef class Survey:
     @property
     def is_complete(self):
         """Whether every reachable state has been seen."""
-        return self.sweep.expanded == self.store.count
+        return self.sweep.is_complete
 
     @property
     def memory(self):
@@ -88,17 +89,22 @@ cdef class Survey:
         return path[length:][::-1], path[:length][::-1]
 
     cdef int expand(self) except -1 nogil:
+        """Make a batch of steps, and note the origins of the states that are new."""
         cdef size_t i
-        make_room(
-            self.store.meter, &self.origins, &self.origin_capacity, self.known + BATCH,
-            sizeof(Origin),
-        )
-        if not self.sweep.advance():
+        cdef const Step* step
+        if not self.has_batch and not self.sweep.advance():
             return False
-        for i in range(self.sweep.size):
-            if self.sweep.targets[i] == self.known:
-                self.origins[self.known] = Origin(<uint32_t>self.sweep.source, self.sweep.events[i])
-                self.known += 1
+        self.has_batch = True
+        make_room(
+            self.store.meter, &self.origins, &self.origin_capacity, self.store.count, sizeof(Origin)
+        )
+        for i in range(self.known, self.store.count):
+            self.origins[i].parent = UINT32_MAX
+        for i in range(self.store.step_count):
+            step = &self.store.steps[i]
+            if step.target >= self.known and self.origins[step.target].parent == UINT32_MAX:
+                self.origins[step.target] = Origin(step.source, step.event)
+        self.known, self.has_batch = self.store.count, False
         return True
 
     cdef size_t cycle_length(self, size_t state) noexcept nogil:
