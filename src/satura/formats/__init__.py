@@ -1,30 +1,32 @@
 """One module or folder for each language: a file in, a Model out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from satura.formats.constants import check_constants
 from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
 from satura.model.system import Model
 
+NO_TOKENS = "no place holds a token at the start; the answers are for that empty marking"
+
 
 class Format(NamedTuple):
-    """A language with parameters has a reader of `(path, constants, budget)`, which checks the
-    constants itself. The others have one of `(path, budget, ignore_timing)`."""
-
     extensions: tuple[str, ...]
-    reader: str  # by name, since each brings a parsing library that only its own files should load
-    has_parameters: bool = False
+    # A function of the path, the constants (which it checks) and the budget. It is given by name,
+    # since each brings a parsing library that only its own files should have to load.
+    reader: str
+    has_timing: bool = False  # then the reader also takes `ignore_timing`
 
 
 FORMATS = {
-    "spn": Format((".spn",), "spn:read_spn", has_parameters=True),
-    "pnml": Format((".pnml", ".xml"), "pnml:read_pnml"),
-    "promela": Format((".pml", ".prom", ".promela"), "promela:read_promela", has_parameters=True),
+    "spn": Format((".spn",), "spn:read_spn"),
+    "pnml": Format((".pnml", ".xml"), "pnml:read_pnml", has_timing=True),
+    "tapaal": Format((".tapn",), "pnml:read_pnml", has_timing=True),
+    "promela": Format((".pml", ".prom", ".promela"), "promela:read_promela"),
 }
 
 
@@ -38,27 +40,33 @@ def load_model(
 ) -> Model:
     """Read a model in the given format, or else in the one that its extension names."""
     path = Path(path)
-    chosen = FORMATS[choose_format(path, format, FORMATS, "--format")]
+    extensions = {name: format.extensions for name, format in FORMATS.items()}
+    chosen = FORMATS[choose_format(path, format, extensions, "read", "--format")]
     read = resolve_name(f"{__name__}.{chosen.reader}")
-    model: Model
-    if chosen.has_parameters:
-        model = read(path, constants, budget)
-    else:
-        check_constants(constants, (), path)
-        model = read(path, budget, ignore_timing)
-    return model
+    options = {"ignore_timing": ignore_timing} if chosen.has_timing else {}
+    return warn_if_empty(read(path, constants, budget, **options))
 
 
-def choose_format(path: Path, name: str | None, formats: Mapping[str, Format], flag: str) -> str:
+def warn_if_empty(model: Model) -> Model:
+    """Editors often save a workflow net without its first token."""
+    if model.kind != "net" or any(variable.initial for variable in model.variables):
+        return model
+    return replace(model, warnings=(*model.warnings, NO_TOKENS))
+
+
+def choose_format(
+    path: Path, name: str | None, extensions: Mapping[str, Sequence[str]], verb: str, flag: str
+) -> str:
+    """The format that was named with the flag, or else the one that the path's extension names."""
     if name is not None:
-        if name.lower() not in formats:
-            raise InputError(f"{flag} takes one of {', '.join(formats)}, not {name!r}")
+        if name.lower() not in extensions:
+            raise InputError(f"{flag} takes one of {', '.join(extensions)}, not {name!r}")
         return name.lower()
     extension = path.suffix.lower()
-    for name, format in formats.items():
-        if extension in format.extensions:
+    for name in extensions:
+        if extension in extensions[name]:
             return name
-    problem = f"cannot read {extension!r} files" if extension else "the name has no extension"
-    known = ", ".join(extension for format in formats.values() for extension in format.extensions)
+    problem = f"cannot {verb} {extension!r} files" if extension else "the name has no extension"
+    known = ", ".join(extension for listed in extensions.values() for extension in listed)
     advice = f"use one of {known}, or name the format with {flag}"
     raise InputError(f"{problem}; {advice}", Position(str(path)))

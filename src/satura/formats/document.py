@@ -1,22 +1,20 @@
 """XML files, read as a stream so that no whole tree is ever held."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, Literal, TypeAlias, cast
 
 from lxml import etree
 
 from satura.formats.files import MAX_XML_BYTES, read_chunks
+from satura.formats.numbers import whole_number
 from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
-from satura.model.expressions import MAX_VALUE
 
 Element: TypeAlias = etree._Element
-
-_INTEGER = re.compile(r"([-+]?)0*([0-9]+)(?:\.0)?")  # but 1.000 may mean a thousand
 
 
 @lru_cache(maxsize=1024)
@@ -29,14 +27,18 @@ def text_of(element: Element) -> str:
     return (element.text or "").strip()
 
 
-def _completed(parser: etree.XMLPullParser) -> Iterator[Element]:
-    return cast("Iterator[Element]", map(itemgetter(1), parser.read_events()))
+# As a list, which is quicker to go through than the element itself.
+children_of = cast("Callable[[Element], list[Element]]", itemgetter(slice(None)))
+
+
+def _completed(parser: etree.XMLPullParser) -> list[Element]:
+    return cast("list[Element]", [element for _, element in parser.read_events()])
 
 
 class Document:
     """One XML file. Entities and the network are off."""
 
-    root: Element  # once `stream` has ended: the tree without the discarded elements
+    root: Element  # once the file has ended: the tree without the discarded elements
 
     def __init__(self, path: Path, budget: Budget) -> None:
         self.path = path
@@ -46,7 +48,27 @@ class Document:
 
     def stream(self, names: Iterable[str]) -> Iterator[Element]:
         """Each element that has one of these names, as soon as it is complete."""
+        for elements in self._parse("end", names):
+            yield from elements
+        self._remove_discarded()
+
+    def grow(self, name: str) -> Iterator[Element]:
+        """The root, each time that more has been read, if it has this name.
+
+        Until the end, the last child of the root may be incomplete, and so may that one's last.
+        """
+        root = None
+        for elements in self._parse("start", [name]):
+            if root is None and elements and elements[0].getparent() is None:
+                root = elements[0]
+            if root is not None:
+                yield root
+
+    def _parse(
+        self, event: Literal["start", "end"], names: Iterable[str]
+    ) -> Iterator[list[Element]]:
         parser = etree.XMLPullParser(
+            events=[event],
             tag=[f"{{*}}{name}" for name in names],
             resolve_entities=False,
             no_network=True,
@@ -59,15 +81,14 @@ class Document:
             for chunk in read_chunks(self.path, MAX_XML_BYTES):
                 self.budget.check()
                 parser.feed(chunk)
-                for element in _completed(parser):
-                    checked = checked or self._check_entities(element)
-                    yield element
+                if elements := _completed(parser):
+                    checked = checked or self._check_entities(elements[0])
+                yield elements
             self.root = parser.close()
         except etree.XMLSyntaxError as error:
             raise self._malformed(error) from None
         self._check_entities(self.root)
-        yield from _completed(parser)
-        self._remove_discarded()
+        yield _completed(parser)
 
     def discard(self, element: Element) -> None:
         """Free an element that has been read."""
@@ -82,12 +103,7 @@ class Document:
         return InputError(message, self.position(element))
 
     def integer(self, text: str, what: str, element: Element) -> int:
-        if not (match := _INTEGER.fullmatch(text.strip())):
-            raise self.error(f"{what} is {text[:60]!r}, which is not a whole number", element)
-        sign, digits = match.groups()
-        if len(digits) > len(str(MAX_VALUE)) or int(digits) > MAX_VALUE:
-            raise self.error(f"{what} is above the limit of 2^63 - 1", element)
-        return int(sign + digits)
+        return whole_number(text, what, self.position(element))
 
     def _remove_discarded(self) -> None:
         element, self._discarded = self._discarded, None

@@ -1,24 +1,43 @@
 """Places, transitions and arcs, turned into a Model. Every net format is read through this."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal, TypeVar
 
 from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
-from satura.model.expressions import (
-    MAX_VALUE,
-    Assign,
-    Expression,
-    Operation,
-    Operator,
-    compare,
-    increase,
-)
-from satura.model.system import Component, Event, Model, Variable
+from satura.model.expressions import MAX_VALUE, Assign, Expression, Operation, Operator, Read
+from satura.model.system import Component, Event, Model, Point, Variable
 
+T = TypeVar("T")
 ArcKind = Literal["input", "output", "read", "inhibitor", "reset"]
-_Arcs = list[Any]  # kind, place, weight, kind, place, weight...: a tuple each is four times larger
+
+
+@dataclass(slots=True)
+class Place:
+    id: str
+    name: str
+    tokens: int
+    capacity: int | None
+    component: int | None
+    point: Point | None
+
+
+@dataclass(slots=True)
+class Transition:
+    id: str
+    name: str
+    component: int | None
+    position: Position | None
+    priority: int
+    point: Point | None
+    # Kind, place, weight, kind, place, weight...: a tuple for each is four times larger.
+    flat_arcs: list[Any] = field(default_factory=list)
+
+    def arcs(self) -> Iterator[tuple[ArcKind, int, int]]:
+        parts = iter(self.flat_arcs)
+        return zip(parts, parts, parts, strict=True)
 
 
 class NetBuilder:
@@ -33,14 +52,12 @@ class NetBuilder:
         self.name = name
         self.places: dict[str, int] = {}  # id -> index
         self.transitions: dict[str, int] = {}
-        self._variables: list[Variable] = []
-        self._headers: list[tuple[str, str, int | None, Position | None]] = []
-        self._arcs: list[_Arcs] = []  # by transition
+        # By index. A reader may fill in what its file tells only later.
+        self.place_at: list[Place] = []
+        self.transition_at: list[Transition] = []
+        self.warnings: list[str] = []
         self._components: list[Component] = []
         self._final_markings: list[Mapping[int, int]] = []
-        # Large nets repeat few distinct tests and updates: equal ones are one object, by place.
-        self._tests: defaultdict[tuple[Operator, int], dict[int, Operation]] = defaultdict(dict)
-        self._updates: defaultdict[int, dict[int, Assign]] = defaultdict(dict)
 
     def add_component(self, name: str, parent: int | None = None) -> int:
         self._components.append(Component(name, parent))
@@ -55,6 +72,7 @@ class NetBuilder:
         capacity: int | None = None,
         component: int | None = None,
         position: Position | None = None,
+        point: Point | None = None,
     ) -> int:
         if id in self.places:
             raise InputError(f"there is already a place {id!r}", position)
@@ -65,13 +83,8 @@ class NetBuilder:
         if capacity is not None and tokens > capacity:
             message = f"place {id!r} starts with {tokens} tokens, above its capacity of {capacity}"
             raise InputError(message, position)
-        self._variables.append(Variable(id, _shown(name, id), tokens, 0, capacity, component))
+        self.place_at.append(Place(id, _shown(name, id), tokens, capacity, component, point))
         return self.places.setdefault(id, len(self.places))
-
-    def move_place(self, place: int, component: int) -> None:
-        """For formats that list their components after their places."""
-        old = self._variables[place]
-        self._variables[place] = Variable(old.id, old.name, old.initial, 0, old.high, component)
 
     def add_transition(
         self,
@@ -80,11 +93,13 @@ class NetBuilder:
         name: str | None = None,
         component: int | None = None,
         position: Position | None = None,
+        priority: int = 0,
+        point: Point | None = None,
     ) -> int:
         if id in self.transitions:
             raise InputError(f"there is already a transition {id!r}", position)
-        self._headers.append((id, _shown(name, id), component, position))
-        self._arcs.append([])
+        transition = Transition(id, _shown(name, id), component, position, priority, point)
+        self.transition_at.append(transition)
         return self.transitions.setdefault(id, len(self.transitions))
 
     def add_arc(
@@ -96,7 +111,7 @@ class NetBuilder:
         position: Position | None = None,
     ) -> None:
         if not 0 < weight <= MAX_VALUE:
-            ends = f"{self._variables[place].id!r} and {self._headers[transition][0]!r}"
+            ends = f"{self.place_at[place].id!r} and {self.transition_at[transition].id!r}"
             if weight != 0:
                 raise _out_of_range(f"the weight of the arc between {ends}", weight, position)
             if kind in ("inhibitor", "reset"):
@@ -105,7 +120,7 @@ class NetBuilder:
                     message + "different ways; remove it or give it a weight", position
                 )
             return
-        self._arcs[transition] += (kind, place, weight)
+        self.transition_at[transition].flat_arcs += (kind, place, weight)
 
     def add_final_marking(self, tokens: Mapping[int, int]) -> None:
         """Declare a marking in which the net may stop. Places that it leaves out are empty."""
@@ -113,36 +128,88 @@ class NetBuilder:
 
     def build(self, budget: Budget | None = None) -> Model:
         budget = budget or Budget()
+        rules = _FiringRules(self.place_at)
         return Model(
             self.name,
-            tuple(self._variables),
-            tuple(self._events(budget)),
+            tuple(self._variables(budget)),
+            tuple(self._events(rules, budget)),
             tuple(self._components),
-            self._valid_end(budget),
+            self._valid_end(rules, budget),
+            warnings=tuple(self.warnings),
         )
 
-    def _events(self, budget: Budget) -> Iterator[Event]:
-        for (id, name, component, position), arcs in zip(self._headers, self._arcs, strict=True):
+    def _variables(self, budget: Budget) -> Iterator[Variable]:
+        for p in self.place_at:
             budget.check()
-            guard, effect = self._firing_rule(arcs, id, position)
-            yield Event(id, name, tuple(guard), tuple(effect), component, position)
+            yield Variable(p.id, p.name, p.tokens, 0, p.capacity, p.component, (), p.point)
 
-    def _firing_rule(
-        self, arcs: _Arcs, id: str, position: Position | None
-    ) -> tuple[list[Expression], list[Assign]]:
+    def _events(self, rules: "_FiringRules", budget: Budget) -> Iterator[Event]:
+        # Only the order of the priorities matters, so engines get them as 0, 1, 2...
+        stated = sorted({transition.priority for transition in self.transition_at})
+        ranks = {priority: rank for rank, priority in enumerate(stated)}
+        for t in self.transition_at:
+            budget.check()
+            guard, effect = rules.of(t)
+            rank = ranks[t.priority]
+            yield Event(t.id, t.name, guard, effect, t.component, t.position, (), rank, t.point)
+
+    def _valid_end(self, rules: "_FiringRules", budget: Budget) -> Expression:
+        places = range(len(self.place_at))
+        markings = []
+        for tokens in self._final_markings:
+            budget.check()
+            tests = tuple(rules.exactly[tokens.get(place, 0)][place] for place in places)
+            markings.append(Operation("and", tests))
+        return Operation("or", tuple(markings)) if markings else 0
+
+
+class _Made(dict[int, T]):
+    """Makes the value of a key when it is first asked for."""
+
+    def __init__(self, make: Callable[[int], T]) -> None:
+        self._make = make
+
+    def __missing__(self, key: int) -> T:
+        self[key] = value = self._make(key)
+        return value
+
+
+class _FiringRules:
+    """Large nets repeat few distinct tests and updates, so equal ones are one object."""
+
+    def __init__(self, places: list[Place]) -> None:
+        self._places = places
+        self._capacities = [place.capacity for place in places]
+        reads = _Made(Read)
+
+        def operation(operator: Operator, number: int, place: int) -> Operation:
+            return Operation(operator, (reads[place], number))
+
+        def increase(amount: int, place: int) -> Assign:
+            return Assign(place, Operation("+", (reads[place], amount)))
+
+        # Each by its number, then by its place.
+        self.exactly = _Made(lambda number: _Made(partial(operation, "==", number)))
+        self._at_least = _Made(lambda number: _Made(partial(operation, ">=", number)))
+        self._at_most = _Made(lambda number: _Made(partial(operation, "<=", number)))
+        self._increase = _Made(lambda amount: _Made(partial(increase, amount)))
+
+    def of(self, transition: Transition) -> tuple[tuple[Expression, ...], tuple[Assign, ...]]:
+        """The guard and the effect."""
+        at_least, at_most, increase = self._at_least, self._at_most, self._increase
         taken: dict[int, int] = {}
         given: dict[int, int] = {}
         reset: dict[int, None] = {}
         tests: list[Expression] = []
-        for kind, place, weight in zip(arcs[::3], arcs[1::3], arcs[2::3], strict=True):
+        for kind, place, weight in transition.arcs():
             if kind == "input":
                 taken[place] = taken.get(place, 0) + weight
             elif kind == "output":
                 given[place] = given.get(place, 0) + weight
             elif kind == "read":
-                tests.append(self._compare(place, ">=", weight))
+                tests.append(at_least[weight][place])
             elif kind == "inhibitor":
-                tests.append(self._compare(place, "<=", weight - 1))
+                tests.append(at_most[weight - 1][place])
             else:
                 reset[place] = None
 
@@ -150,38 +217,22 @@ class NetBuilder:
         effect: list[Assign] = []
         for place in {**taken, **given, **reset}:
             takes, gives = taken.get(place, 0), given.get(place, 0)
-            variable = self._variables[place]
+            capacity = self._capacities[place]
             if takes > MAX_VALUE or gives > MAX_VALUE:
-                what = f"the total weight of the arcs between {variable.id!r} and {id!r}"
-                raise _out_of_range(what, max(takes, gives), position)
+                ends = f"{self._places[place].id!r} and {transition.id!r}"
+                what = f"the total weight of the arcs between {ends}"
+                raise _out_of_range(what, max(takes, gives), transition.position)
             if takes:
-                guard.append(self._compare(place, ">=", takes))
+                guard.append(at_least[takes][place])
             if place in reset:
                 effect.append(Assign(place, gives))
-                if variable.high is not None and gives > variable.high:
-                    guard.append(self._compare(place, "<=", -1))  # it can never fit
+                if capacity is not None and gives > capacity:
+                    guard.append(at_most[-1][place])  # it can never fit
             elif gives != takes:
-                effect.append(self._increase(place, gives - takes))
-                if variable.high is not None and gives > takes:
-                    guard.append(self._compare(place, "<=", variable.high - gives + takes))
-        return guard + tests, effect
-
-    def _compare(self, place: int, operator: Operator, value: int) -> Operation:
-        tests = self._tests[operator, value]
-        return tests.get(place) or tests.setdefault(place, compare(place, operator, value))
-
-    def _increase(self, place: int, amount: int) -> Assign:
-        updates = self._updates[amount]
-        return updates.get(place) or updates.setdefault(place, increase(place, amount))
-
-    def _valid_end(self, budget: Budget) -> Expression:
-        places = range(len(self._variables))
-        markings = []
-        for tokens in self._final_markings:
-            budget.check()
-            tests = tuple(self._compare(place, "==", tokens.get(place, 0)) for place in places)
-            markings.append(Operation("and", tests))
-        return Operation("or", tuple(markings)) if markings else 0
+                effect.append(increase[gives - takes][place])
+                if capacity is not None and gives > takes:
+                    guard.append(at_most[capacity - gives + takes][place])
+        return (*guard, *tests), tuple(effect)
 
 
 def _shown(name: str | None, id: str) -> str:

@@ -1,5 +1,15 @@
-"""Place/transition nets in PNML (ISO/IEC 15909-2), as the standard and the editors write them."""
+"""Nets in PNML (ISO/IEC 15909-2), as the standard and the editors write them."""
 
-from satura.formats.pnml.reader import read_pnml
+from collections.abc import Mapping
+from pathlib import Path
 
-__all__ = ["read_pnml"]
+from satura.formats.document import Document
+from satura.formats.pnml.reader import NetReader
+from satura.model.budget import Budget
+from satura.model.system import Model
+
+
+def read_pnml(
+    path: Path, constants: Mapping[str, int], budget: Budget, *, ignore_timing: bool
+) -> Model:
+    return NetReader(Document(path, budget), ignore_timing, constants).read()

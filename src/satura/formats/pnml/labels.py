@@ -5,31 +5,35 @@ attribute. `Labels` reduces these to one form. A label is read, known to be harm
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 
-from satura.formats.document import Document, Element, local_name, text_of
+from satura.formats.document import Document, Element, children_of, local_name, text_of
+from satura.formats.numbers import point_at
 from satura.model.errors import InputError
+from satura.model.system import Point
 
 _STRUCTURE = frozenset({"id", "source", "target", "ref"})
 
 # Labels that cannot change which markings are reachable. All names here are in lower case.
 _HARMLESS = frozenset(
     {
-        *("graphics", "arcpath", "orientation", "angle", "color", "colour", "x", "y"),
-        *("positionx", "positiony", "nameoffsetx", "nameoffsety", "displayname"),
+        *("graphics", "arcpath", "orientation", "angle", "color", "colour", "x", "y", "pos"),
+        *("positionx", "positiony", "nameoffsetx", "nameoffsety", "displayname", "placeholder"),
         *("markingoffsetx", "markingoffsety", "description", "comment", "label", "invisible"),
-        *("infiniteserver", "tagged"),
+        *("infiniteserver", "tagged", "transportid", "player"),
+        "urgent",  # it stops tokens from ageing, which only a time constraint could notice
     }
 )
 
 # What a label that is refused stands for, so that the message can name the feature.
+_COLOURED = ("hlinitialmarking", "hlinscription", "condition", "declaration", "structure")
 _FEATURES = {
-    **dict.fromkeys(("hlinitialmarking", "hlinscription", "condition"), "coloured nets"),
-    **dict.fromkeys(("declaration", "structure"), "coloured nets"),
-    **dict.fromkeys(("delay", "interval", "invariant", "urgent"), "time constraints"),
+    **dict.fromkeys(_COLOURED, "colours in this position"),
+    **dict.fromkeys(("delay", "interval"), "time constraints in this form"),
     **dict.fromkeys(("guard", "variables", "readvariable", "writevariable"), "data and guards"),
-    **dict.fromkeys(("priority", "priorities"), "priorities"),
-    "transportarc": "transport arcs",
-    "subprocess": "subprocesses",
+    **dict.fromkeys(("priority", "priorities"), "priorities in this form"),
+    **dict.fromkeys(("jointype", "splittype"), "YAWL's joins and splits"),
+    **dict.fromkeys(("module", "instance"), "modules"),
 }
 
 # Other tools may skip `<toolspecific>`, says the standard, but some keep behaviour in it.
@@ -39,31 +43,56 @@ _TOOL_BEHAVIOUR = frozenset(
         *("arctype", "inhibitor", "inhibitorarc", "reset", "resetarc", "readarc", "testarc"),
     }
 )
-_STOCHASTIC_PROPERTIES = {"priority": "priority", "distributionType": "distribution"}
+_TOOL_SWITCHES = frozenset({"subprocess", "emitor", "tokencasesensitive"})  # WoPeD's and Yasper's
+_STOCHASTIC = {"priority": "priority", "distributionType": "distribution", "weight": "weight"}
+
+# The labels whose value may be an expression, with the elements that one starts with.
+_TERMS = {
+    "marking": {"multiset"},
+    "weight": {"value", "variable", "expression", "multiarc", "test", "inhibitor", "flush"},
+    "delay": {"interval"},
+}
+
+
+class ColoursError(InputError):
+    """A label of coloured nets, met where only those of plain nets are read."""
+
+
+@lru_cache(maxsize=1024)
+def spelling_of(tag: str) -> str:
+    return local_name(tag).lower()
 
 
 class Labels:
-    """The labels of one element. Each of the `known` names has its text, or is absent."""
+    """The labels of one element. Each of the `known` names has its text or its term, or neither."""
+
+    __slots__ = ("_graphics", "document", "element", "terms", "values")
 
     def __init__(self, document: Document, element: Element, known: Mapping[str, str]) -> None:
         """`known` maps each spelling that the caller reads to the name it will ask for."""
         self.document = document
         self.element = element
         self.values: dict[str, str] = {}
+        self.terms: dict[str, Element] = {}
+        self._graphics: Element | None = None
         for attribute in element.keys():  # noqa: SIM118 (an element iterates over its children)
             if attribute in _STRUCTURE:
                 continue
-            spelling = local_name(attribute).lower()
+            spelling = spelling_of(attribute)
             if spelling in known:
                 self._set(known[spelling], element.get(attribute, "").strip())
             elif spelling not in _HARMLESS and spelling not in _STRUCTURE:
                 raise unsupported(document, element, f"the attribute {attribute!r}", spelling)
-        for child in element:
-            spelling = local_name(child.tag).lower()
+        for child in children_of(element):
+            spelling = spelling_of(child.tag)
             if spelling in known:
-                self._set(known[spelling], self._text(child))
+                self._read(known[spelling], child)
+            elif spelling == "graphics":
+                self._graphics = child
             elif spelling == "toolspecific":
-                self._read_tool(child)
+                self._read_tool(child, known)
+            elif spelling in ("colorinterval", "colorinvariant"):  # TAPAAL's, for one colour
+                self.values["colour timing"] = spelling
             elif spelling not in _HARMLESS:
                 raise unsupported_element(document, child)
 
@@ -73,6 +102,18 @@ class Labels:
     def name(self) -> str:
         return " ".join(self.values.get("name", "").split())
 
+    def is_true(self, label: str) -> bool:
+        return self.values.get(label, "").lower() == "true"
+
+    def point(self) -> Point | None:
+        if self._graphics is None:
+            x = self.element.get("positionX")  # TAPAAL
+            return point_at(x, self.element.get("positionY")) if x else None
+        for part in children_of(self._graphics):
+            if spelling_of(part.tag) == "position":
+                return point_at(part.get("x"), part.get("y"))
+        return None
+
     def count(self, label: str, default: int) -> int:
         """A number of tokens. PIPE writes it as `Default,3`, with one pair for each colour."""
         text = self.values.get(label)
@@ -80,51 +121,70 @@ class Labels:
             return default
         if len(text) < 19 and text.isascii() and text.isdigit():
             return int(text)
+        if "#(" in text:
+            raise self.error(
+                f"has the {label} {text[:60]!r}: functions of the marking are not supported"
+            )
         what = f"the {label} of {describe(self.element)}"
         parts = [part.strip() for part in text.split(",")]
         if len(parts) % 2 == 0 and parts[0][:1].isalpha():
             used = [pair for pair in zip(parts[::2], parts[1::2], strict=True) if pair[1] != "0"]
             if len(used) > 1 or any(colour != "Default" for colour, _ in used):
-                raise self.error(f"has the {label} {text!r}: token colours are not supported")
+                raise self.error(f"has the {label} {text[:60]!r}: token colours are not supported")
             text = used[0][1] if used else "0"
         if (number := self.document.integer(text, what, self.element)) < 0:
             raise self.document.error(f"{what} is negative ({number})", self.element)
         return number
 
     def _set(self, label: str, text: str) -> None:
+        if label == "weight" and text.startswith(("[", "]", "(")):
+            label = "interval"  # TAPAAL writes one as the inscription
         if self.values.setdefault(label, text) != text and label != "name":
             raise self.error(f"gives its {label} twice, as {self.values[label]!r} and {text!r}")
 
-    def _text(self, label: Element) -> str:
-        texts = [label.get("value", "").strip(), text_of(label)]
-        for part in label:
-            kind = local_name(part.tag)
-            if part.tail and not part.tail.isspace():
-                texts.append(part.tail.strip())
-            if kind in ("text", "value") and not len(part):
-                texts.append(text_of(part))
-            elif kind not in ("graphics", "toolspecific"):
+    def _read(self, label: str, element: Element) -> None:
+        texts = [element.get("value"), element.text]
+        for part in children_of(element):
+            kind = spelling_of(part.tag)
+            texts.append(part.tail)
+            if (kind == "text" or kind == "value") and not len(part):
+                texts.append(part.text)
+            elif kind in _TERMS.get(label, ()) and label not in self.terms:
+                self.terms[label] = part
+            elif kind == "token" and label == "marking" and len(part):  # PNML's first drafts
+                self._read(label, part)
+                texts.append(self.values.get(label))
+            elif kind != "graphics" and kind != "toolspecific":
                 raise unsupported_element(self.document, part)
-        found = [text for text in texts if text]
-        if len(found) > 1 and len(set(found)) > 1:
-            raise self.error(f"has several values in its <{local_name(label.tag)}>")
-        if not found and any(key != "value" for key in label.attrib):
-            raise unsupported(self.document, label, f"the attribute {label.keys()[0]!r}", "")
-        return found[0] if found else ""
+        found = ""
+        for text in texts:
+            if text and (text := text.strip()):
+                if found and text != found:
+                    raise self.error(f"has several values in its <{local_name(element.tag)}>")
+                found = text
+        if not found:
+            for key, value in element.items():
+                if key != "value" and (key, value) != ("domain", "universal"):  # SNAKES: any token
+                    raise unsupported(self.document, element, f"the attribute {key!r}", "")
+        self._set(label, found)
 
-    def _read_tool(self, tool: Element) -> None:
+    def _read_tool(self, tool: Element, known: Mapping[str, str]) -> None:
         if tool.get("tool") == "StochasticPetriNet":  # ProM and pm4py
             for entry in tool:
-                if label := _STOCHASTIC_PROPERTIES.get(entry.get("key", "")):
+                if (label := _STOCHASTIC.get(entry.get("key", ""))) and "priority" in known:
                     self._set(label, text_of(entry))
-        else:
-            check_tool(self.document, tool)
+            return
+        for part in tool:
+            if (spelling := spelling_of(part.tag)) in _TOOL_SWITCHES and spelling in known:
+                self._read(known[spelling], part)
+            else:
+                check_tool(self.document, part)
 
 
 def check_tool(document: Document, tool: Element) -> None:
-    """Refuse a `<toolspecific>` that holds behaviour."""
-    for part in tool.iterdescendants():
-        if local_name(part.tag).lower() in _TOOL_BEHAVIOUR and text_of(part) != "false":
+    """Refuse a `<toolspecific>`, or a part of one, that holds behaviour."""
+    for part in tool.iter():
+        if spelling_of(part.tag) in _TOOL_BEHAVIOUR and text_of(part) != "false":
             raise unsupported_element(document, part)
 
 
@@ -139,9 +199,10 @@ def describe(element: Element) -> str:
 
 def unsupported_element(document: Document, element: Element) -> InputError:
     name = local_name(element.tag)
-    owner = next((above for above in element.iterancestors() if above.get("id")), None)
-    where = "" if owner is None else f" in {describe(owner)}"
-    return document.error(f"<{name}>{where} {_verdict(name.lower())}", element)
+    owners = (above for above in element.iterancestors() if above.get("id") or above.get("source"))
+    where = next((f" in {describe(owner)}" for owner in owners), "")
+    kind = ColoursError if name.lower() in _COLOURED else InputError
+    return kind(f"<{name}>{where} {_verdict(name.lower())}", document.position(element))
 
 
 def unsupported(document: Document, owner: Element, what: str, spelling: str) -> InputError:

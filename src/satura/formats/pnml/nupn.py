@@ -36,7 +36,7 @@ def read_units(document: Document, tool: Element, net: NetBuilder) -> None:
             if place in placed:
                 raise document.error(f"place {place!r} is listed in a unit twice", unit)
             placed.add(place)
-            net.move_place(net.places[place], component)
+            net.place_at[net.places[place]].component = component
         pending += [(child, component) for child in reversed(_listed(unit, "subunits"))]
     for id, unit in units.items():
         raise document.error(f"unit {id!r} is in a cycle of subunits, or below one", unit)

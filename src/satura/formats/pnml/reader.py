@@ -1,111 +1,192 @@
 """The outline of a PNML file: one net, its pages, its units and its final markings."""
 
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import cast
 
+from satura.formats.constants import check_constants
 from satura.formats.document import Document, Element, local_name, text_of
 from satura.formats.net import NetBuilder
+from satura.formats.pnml import tapaal
 from satura.formats.pnml.labels import check_tool, describe, unsupported_element
 from satura.formats.pnml.nodes import NODE_ELEMENTS, Nodes
 from satura.formats.pnml.nupn import read_units
-from satura.model.budget import Budget
+from satura.formats.timing import Timing
 from satura.model.system import Model
 
-# A net's type is a URL or a phrase. These are the last parts of those that mean a plain net.
-_PLAIN_TYPES = frozenset(
+# A net's type is a URL or a phrase. These are the last parts of those that Satura reads.
+_YASPER_TYPES = ("epnml-1.1", "epnml11")
+_TYPES = frozenset(
     {
         *("", "ptnet", "ptnetb", "pnmlcoremodel", "p/t net", "pt net", "pt-net", "basicpnml"),
-        *("epnml-1.1", "inhibitorptnet", "resetptnet", "resetinhibitorptnet"),
+        *("empty", "tpn", "inhibitorptnet", "resetptnet", "resetinhibitorptnet", *_YASPER_TYPES),
+        *("symmetricnet", "highlevelnet", "hlpng", "pt-hlpng", "snnet"),
     }
 )
-_COLOURED_TYPES = ("symmetricnet", "highlevelnet", "hlpng", "pt-hlpng", "snnet")
 
-# Drawing and notes. PIPE also declares its token colours here, used or not.
+# Drawing, notes and TAPAAL's questions. PIPE also declares its token colours and its named rates
+# here, used or not, and repeats the values where they are used.
 _HARMLESS = frozenset(
-    {"name", "graphics", "description", "labels", "token", "tokenclass", "stategroup"}
+    {
+        *("name", "graphics", "description", "labels", "token", "tokenclass", "stategroup"),
+        *("definition", "query", "queries", "k-bound"),
+    }
 )
 
+_OTHER_ROOTS = {
+    "project": "a GreatSPN project, export its net as PNML",
+    "workspaceElements": "from CPN Tools, its ML inscriptions are not supported",
+    "Snoopy": "from Snoopy, export it as PNML",
+    "definitions": "a BPMN diagram, convert it to a Petri net first",
+}
 
-def read_pnml(path: Path, budget: Budget, ignore_timing: bool) -> Model:
-    return _Reader(Document(path, budget)).read()
+# Process-mining tools write an empty final marking when they have none, so a real one is marked.
+EMPTY_FINAL_MARKING = "emptyFinalMarking"
+
+_BATCH = 1000  # nodes between two looks at the budget
 
 
-class _Reader:
-    def __init__(self, document: Document) -> None:
+class NetReader:
+    """Reads the nodes while the file streams by and then drops them, and the rest at the end."""
+
+    def __init__(
+        self, document: Document, ignore_timing: bool, constants: Mapping[str, int] | None = None
+    ) -> None:
         self.document = document
         self.net = NetBuilder(document.path.stem)
-        self.nodes = Nodes(document, self.net)
+        self._timing = Timing(ignore_timing)
+        self.nodes = Nodes(document, self.net, self._timing)
+        self.is_tapaal = False
+        self._constants = constants or {}
+        self._components: tapaal.Components | None = None
+        self._kept: dict[Element, int] = {}  # how many of a page's first children are not nodes
 
     def read(self) -> Model:
-        page = None  # the last parent that was found to be part of the net
-        for element in self.document.stream(NODE_ELEMENTS):
-            parent = element.getparent()
-            if parent is not None and (parent is page or self._holds_nodes(parent)):
-                page = parent
-                self.nodes.read(element)
-                self.document.discard(element)
-        net = self._only_net(self.document.root)
+        for batch in self._batches():
+            self.nodes.read_all(batch)
+        return self.finish()
+
+    def elements(self) -> Iterator[Element]:
+        """The nodes and arcs, for a caller that passes each to `nodes.read` itself."""
+        for batch in self._batches():
+            yield from batch
+
+    def finish(self) -> Model:
+        root = self.document.root
+        net = self._only_net(root)
+        for child in root:
+            if local_name(child.tag) not in ("net", "toolspecific", *_HARMLESS):
+                raise unsupported_element(self.document, child)
         self.nodes.finish()
         self._read_page(net)
         if self.nodes.final_marking:
             self.net.add_final_marking(self.nodes.final_marking)
         self.net.name = " ".join(net.findtext("{*}name/{*}text", "").split()) or self.net.name
-        return self.net.build(self.document.budget)
+        if self._components is None:
+            return self.net.build(self.document.budget)
+        self._components.group(self.net)
+        return replace(self.net.build(self.document.budget), constants=self._components.constants)
 
-    def _holds_nodes(self, element: Element) -> bool:
-        """A `<place>` in a final marking or in a tool's data is not a place of the net."""
-        chain = [element, *element.iterancestors()]
-        if not all(local_name(above.tag) in ("page", "net", "pnml") for above in chain):
-            return False
-        self._only_net(chain[-1])  # what is wrong with the whole file explains the most
-        return local_name(element.tag) != "pnml"
+    def _batches(self) -> Iterator[list[Element]]:
+        net = None
+        for root in self.document.grow("pnml"):
+            if net is None and (first := root.find("{*}net")) is not None and len(first) > 1:
+                net = self._start(root, first)
+            if net is not None and not self.is_tapaal:
+                yield from self._harvest(net, is_complete=False)
+        root = self.document.root
+        if net is None:
+            self._start(root, self._first_net(root))
+        if self.is_tapaal:
+            self._components = tapaal.Components(self.document, self._constants, self._timing)
+            self._components.merge()
+        yield from self._harvest(self._only_net(root), is_complete=True)
 
-    def _only_net(self, root: Element) -> Element:
-        if (name := local_name(root.tag)) != "pnml":
-            raise self.document.error(f"this is not PNML: it starts with <{name}>", root)
-        nets = root.findall("{*}net")
-        if not nets:
-            raise self.document.error("the file holds no <net>", root)
-        if len(nets) > 1:
-            message = (
-                f"{describe(nets[1])} is a second net: files of several nets are not supported"
-            )
-            raise self.document.error(message, nets[1])
-        for child in root:
-            if local_name(child.tag) not in ("net", "toolspecific", *_HARMLESS):
-                raise unsupported_element(self.document, child)
-        self._check_type(nets[0])
-        return nets[0]
-
-    def _check_type(self, net: Element) -> None:
+    def _start(self, root: Element, net: Element) -> Element:
         declared = net.get("type", "").strip()
         kind = declared.lower().rstrip("/").removesuffix(".rng").removesuffix(".pntd")
-        if kind not in _PLAIN_TYPES:
-            kind = kind.rpartition("/")[2]
-        if kind not in _PLAIN_TYPES:
-            nets = "coloured nets" if kind in _COLOURED_TYPES else "nets of that type"
-            message = f"{describe(net)} has the type {declared!r}: {nets} are not supported"
-            raise self.document.error(message, net)
-        if net.get("active") == "false":
-            raise self.document.error(f"{describe(net)} is marked as not active", net)
+        if kind not in _TYPES and (kind := kind.rpartition("/")[2]) not in _TYPES:
+            message = f"{describe(net)} has the type {declared!r}"
+            raise self.document.error(f"{message}: nets of that type are not supported", net)
+        self.nodes.inhibitors_point_back = kind in _YASPER_TYPES
+        self.is_tapaal = tapaal.is_tapaal(root, net)
+        if not self.is_tapaal:
+            check_constants(self._constants, (), self.document.path)
+        return net
+
+    def _harvest(self, page: Element, *, is_complete: bool) -> Iterator[list[Element]]:
+        """The finished nodes of a net or page, in the file's order. Each batch is then freed."""
+        kept = self._kept.get(page, 0)
+        children = cast("list[Element]", page[kept:])  # type: ignore[index]
+        last = None if is_complete or not children else children.pop()
+        self.nodes.enter(page)
+        if NODE_ELEMENTS.issuperset(map(local_name, {child.tag for child in children})):
+            for start in range(0, len(children), _BATCH):
+                self.document.budget.check()
+                yield children[start : start + _BATCH]
+            count = len(children)
+            children.clear()  # lxml frees an element quickly if no object stands for it
+            del page[kept : kept + count]
+        else:
+            for child in children:
+                self.document.budget.check()
+                if local_name(child.tag) in NODE_ELEMENTS:
+                    yield [child]
+                    page.remove(child)
+                    continue
+                kept += 1
+                if self._holds_nodes(child):
+                    yield from self._harvest(child, is_complete=True)
+                    self.nodes.enter(page)
+            self._kept[page] = kept
+        if last is not None and self._holds_nodes(last):
+            yield from self._harvest(last, is_complete=False)
+
+    def _holds_nodes(self, child: Element) -> bool:
+        """A `<place>` in a final marking or in a tool's data is not a place of the net."""
+        return local_name(child.tag) == "page" or self.nodes.subprocess_of(child) is not None
+
+    def _first_net(self, root: Element) -> Element:
+        if (name := local_name(root.tag)) != "pnml":
+            advice = f"; if it is {_OTHER_ROOTS[name]}" if name in _OTHER_ROOTS else ""
+            raise self.document.error(f"this is not PNML: it starts with <{name}>{advice}", root)
+        if (net := root.find("{*}net")) is None:
+            raise self.document.error("the file holds no <net>", root)
+        return net
+
+    def _only_net(self, root: Element) -> Element:
+        net, *others = root.findall("{*}net")
+        if others:
+            message = f"{describe(others[0])} is a second net"
+            raise self.document.error(
+                f"{message}: files of several nets are not supported", others[0]
+            )
+        return net
 
     def _read_page(self, page: Element) -> None:
         """Read what is left of a net or page once its nodes are gone."""
         for child in page:
             self.document.budget.check()
             name = local_name(child.tag)
-            if name == "page":
+            if self._holds_nodes(child):
                 self._read_page(child)
             elif name == "finalmarkings":
                 for marking in child:
                     self._read_final_marking(marking)
-            elif name == "toolspecific" and child.get("tool") == "nupn":
-                read_units(self.document, child, self.net)
             elif name == "toolspecific":
-                check_tool(self.document, child)
+                self._read_tool(child)
             elif name == "variables" and not len(child):
                 continue  # ProM writes the heading even for a net without data
             elif name not in _HARMLESS:
                 raise unsupported_element(self.document, child)
+
+    def _read_tool(self, tool: Element) -> None:
+        if tool.get("tool") == "nupn":
+            read_units(self.document, tool, self.net)
+        elif tool.get("tool") == "Satura" and tool.find(f"{{*}}{EMPTY_FINAL_MARKING}") is not None:
+            self.net.add_final_marking({})
+        else:
+            check_tool(self.document, tool)
 
     def _read_final_marking(self, marking: Element) -> None:
         if local_name(marking.tag) != "marking":

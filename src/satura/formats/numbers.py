@@ -1,0 +1,28 @@
+"""Numbers in a net's file."""
+
+import math
+import re
+
+from satura.model.errors import InputError, Position
+from satura.model.expressions import MAX_VALUE
+from satura.model.system import Point
+
+_INTEGER = re.compile(r"([-+]?)([0-9]+)(?:\.0)?")  # but 1.000 may mean a thousand
+
+
+def whole_number(text: str, what: str, position: Position) -> int:
+    if not (match := _INTEGER.fullmatch(text.strip())):
+        raise InputError(f"{what} is {text[:60]!r}, which is not a whole number", position)
+    sign, digits = match[1], match[2].lstrip("0") or "0"
+    if len(digits) > len(str(MAX_VALUE)) or int(digits) > MAX_VALUE:
+        raise InputError(f"{what} is above the limit of 2^63 - 1", position)
+    return int(sign + digits)
+
+
+def point_at(x: str | None, y: str | None) -> Point | None:
+    """Coordinates decide no answer, so faulty ones are only left out."""
+    try:
+        point = float(x or ""), float(y or "")
+    except ValueError:
+        return None
+    return point if math.isfinite(point[0] + point[1]) else None

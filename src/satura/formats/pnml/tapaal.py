@@ -1,0 +1,153 @@
+"""TAPAAL's files, rewritten in memory as one PNML net with a page for each component."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+
+from lxml import etree
+
+from satura.formats.constants import check_constants
+from satura.formats.document import Document, Element
+from satura.formats.net import NetBuilder
+from satura.formats.pnml.labels import describe, spelling_of
+from satura.formats.timing import Timing
+
+_OWN_ELEMENTS = ("shared-place", "shared-transition", "constant", "feature", "custom_distribution")
+_COLOUR_LABELS = ("declaration", "type", "hlinitialMarking", "hlinscription", "condition")
+
+# The other attributes of a transition are its delay in a stochastic net, and leftovers of PIPE,
+# such as `priority`, that TAPAAL writes and does not read.
+_DELAY = ("distribution", "weight", "firingMode", "value", "a", "b", "rate", "mean", "stddev")
+_UNUSED = (*_DELAY, "shape", "scale", "logMean", "logStddev", "c", "p", "priority", "timed")
+
+
+def is_tapaal(root: Element, net: Element) -> bool:
+    """TAPAAL's root is PNML's. This needs only the start of the first net."""
+    return (
+        any(spelling_of(child.tag) in _OWN_ELEMENTS for child in root)
+        or net.get("active") is not None
+        or net.find("{*}place[@initialMarking]") is not None
+    )
+
+
+class Components:
+    def __init__(self, document: Document, overrides: Mapping[str, int], timing: Timing) -> None:
+        self._document = document
+        self._root = root = document.root
+        self._places: dict[str, list[str]] = {}  # the ids of each component's own
+        self.constants = {
+            name: document.integer(value, f"the constant {name!r}", constant)
+            for constant in self._take("constant")
+            for name, value in [(constant.get("name", ""), constant.get("value", ""))]
+            if constant.get("type") != "real" and "," not in value  # those serve delays alone
+        }
+        check_constants(overrides, self.constants, document.path)
+        self.constants.update(overrides)
+        for feature in self._take("feature"):
+            if feature.get("isStochastic") == "true":
+                timing.meet("the net has stochastic delays", document.position(feature))
+            if feature.get("isColored") == "false":  # it still says that each token is a dot
+                etree.strip_elements(root, *(f"{{*}}{name}" for name in _COLOUR_LABELS))
+        self._take("custom_distribution")
+        self._shared = {
+            node.get("name", ""): node
+            for kind in ("shared-place", "shared-transition")
+            for node in self._take(kind)
+        }
+        self._met: set[str] = set()  # the shared nodes that have a place in the tree
+
+    def merge(self) -> None:
+        nets = self._root.findall("{*}net")
+        active = [net for net in nets if net.get("active", "true") in ("true", "")]
+        if not active:
+            raise self._document.error("no component is marked as active", nets[0])
+        for net in nets:
+            if net not in active:
+                self._root.remove(net)
+        for net in active:
+            name = net.get("name") or net.get("id", "")
+            if name in self._places:
+                raise self._document.error(f"there is already a component {name!r}", net)
+            self._places[name] = []
+            self._rewrite(net, name, f"{name}." if len(nets) > 1 else "")
+        for name, node in self._shared.items():
+            if name not in self._met and spelling_of(node.tag) == "shared-place":
+                node.tag = "place"
+                node.set("id", name)
+                active[0].append(node)
+        for net in active[1:]:
+            net.tag = "page"
+            active[0].append(net)
+
+    def group(self, net: NetBuilder) -> None:
+        if len(self._places) > 1:
+            for name, places in self._places.items():
+                component = net.add_component(name)
+                for id in places:
+                    net.place_at[net.places[id]].component = component
+
+    def _take(self, name: str) -> list[Element]:
+        found = self._root.findall(f"{{*}}{name}")
+        for element in found:
+            self._root.remove(element)
+        return found
+
+    def _rewrite(self, net: Element, component: str, prefix: str) -> None:
+        """Ids repeat between components, so each gets its component's name, as in a query."""
+        ids: dict[str, str] = {}
+        for node in list(net.iterchildren("{*}place", "{*}transition")):
+            self._document.budget.check()
+            if spelling_of(node.tag) == "transition":
+                for attribute in _UNUSED:
+                    node.attrib.pop(attribute, "")
+            id = node.get("id") or node.get("name", "")
+            name = node.get("name") or id
+            if name in self._shared:
+                ids[id] = name
+                self._share(net, node, name)
+            elif id:
+                node.set("id", prefix + id)
+                node.set("name", name)
+                if spelling_of(node.tag) == "place":
+                    self._places[component].append(prefix + id)
+        for arc in [child for child in net if child.get("source")]:
+            self._document.budget.check()
+            for attribute in ("source", "target", "transition"):
+                if end := arc.get(attribute):
+                    arc.set(attribute, ids.get(end, prefix + end))
+            self._rewrite_arc(arc, prefix)
+
+    def _share(self, net: Element, node: Element, name: str) -> None:
+        """Keep the first mention of a shared node. A place's tokens are in its declaration."""
+        declared, kind = self._shared[name], spelling_of(node.tag)
+        if spelling_of(declared.tag).removeprefix("shared-") != kind:
+            message = f"{describe(node)} has the name of a shared node of the other kind"
+            raise self._document.error(message, node)
+        if name in self._met:
+            if node.find("{*}condition") is not None:
+                message = f"{describe(node)} is shared and has a guard, which is not supported"
+                raise self._document.error(message, node)
+            net.remove(node)
+            return
+        self._met.add(name)
+        if kind == "place":
+            attributes = {**dict(node.items()), **dict(declared.items())}
+            node.clear()
+            node.attrib.update(attributes)
+            node.extend(list(declared))
+        node.set("id", name)
+
+    def _rewrite_arc(self, arc: Element, prefix: str) -> None:
+        if id := arc.get("id"):
+            arc.set("id", prefix + id)
+        if arc.get("inscription") == "1":  # on every output arc, whatever its weight
+            del arc.attrib["inscription"]
+        if (weight := arc.get("weight", "")) in self.constants:
+            arc.set("weight", str(self.constants[weight]))
+        if spelling_of(arc.tag) == "transportarc" and (transition := arc.get("transition")):
+            arc.tag = "arc"
+            del arc.attrib["transition"]
+            second = deepcopy(arc)
+            second.attrib.pop("inscription", "")
+            second.set("source", transition)
+            arc.set("target", transition)
+            arc.addnext(second)
