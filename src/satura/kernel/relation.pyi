@@ -1,14 +1,24 @@
 from collections.abc import Sequence
 from typing import final
 
+from satura.kernel.evaluator import Evaluator
 from satura.kernel.forest import Forest
+from satura.model.expressions import Effect, Expression
 
 @final
 class Relations:
     def __new__(cls, forest: Forest) -> Relations: ...
     @property
     def forest(self) -> Forest: ...
-    def add_action(self, level: int, factors: Sequence[tuple[int, int, int, bool, int]]) -> int: ...
+    @property
+    def evaluator(self) -> Evaluator: ...
+    def add_action(
+        self,
+        level: int,
+        factors: Sequence[tuple[int, int, int, bool, int]],
+        guard: Expression | None = None,
+        effect: Effect | None = None,
+    ) -> int: ...
     def add_node(
         self, level: int, branches: Sequence[tuple[int, int]], rest: int, backward: bool
     ) -> int: ...

@@ -2,10 +2,11 @@
 
 from libc.stdint cimport INT64_MAX, UINT32_MAX, int64_t, uint32_t
 from libc.stdlib cimport free
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcpy, memset
 
 cimport cython
 
+from satura.kernel.evaluator cimport Change, Evaluator, holds
 from satura.kernel.forest cimport Forest
 from satura.kernel.interner cimport Interner, find_tuple, intern_tuple, tuple_at
 from satura.kernel.meter cimport Meter, make_room
@@ -21,6 +22,7 @@ cdef inline bint overflows(int64_t value, int64_t amount) noexcept nogil:
 cdef class Relations:
     def __cinit__(self, Forest forest not None):
         self.forest = forest
+        self.evaluator = Evaluator(forest.meter)
         widest = max([forest.locals[level].width for level in range(forest.height + 1)])
         self.scratch = <int64_t*>forest.meter.zeroed(widest, sizeof(int64_t))
         self.add_node(0, [], NO_RELATION, False)  # takes the number NO_RELATION
@@ -31,6 +33,8 @@ cdef class Relations:
         cdef size_t i
         for i in range(self.node_count):
             free(self.nodes[i].rows)
+        for i in range(self.action_count):
+            free(self.actions[i].inverse)
         free(self.nodes)
         free(self.factors)
         free(self.actions)
@@ -38,13 +42,20 @@ cdef class Relations:
         free(self.steps)
         free(self.scratch)
 
-    def add_action(self, uint32_t level, factors):
-        """Number an action, given as tuples of slot, low, high, resets and amount."""
+    def add_action(self, uint32_t level, factors, guard=None, effect=None):
+        """Number an action. Its factors are tuples of slot, low, high, resets and amount.
+
+        The expression and the effect speak of slots. The effect has one outcome, and touches no
+        slot that a factor writes.
+        """
         cdef Meter meter = self.forest.meter
-        cdef Action action = Action(self.factor_count, len(factors), level, False)
+        cdef Action action = Action(self.factor_count, len(factors), level, 0, 0, 0, 0, NULL, 0)
         cdef Factor factor
         if not 1 <= level <= self.forest.height:
             raise IndexError("no such level")
+        action.guard = NO_PROGRAM if guard is None else self.evaluator.add_expression(guard)
+        action.effect = NO_PROGRAM if effect is None else self.evaluator.add_effect(effect)
+        action.writes = action.forgets = guard is not None or effect is not None
         needed = self.factor_count + action.factor_count
         make_room(meter, &self.factors, &self.factor_capacity, needed, sizeof(Factor))
         make_room(
@@ -53,7 +64,8 @@ cdef class Relations:
         for factor.slot, factor.low, factor.high, factor.resets, factor.amount in factors:
             if factor.slot >= self.forest.locals[level].width:
                 raise IndexError("no such slot")
-            action.resets |= factor.resets
+            action.forgets |= factor.resets
+            action.writes |= factor.resets or factor.amount != 0
             self.factors[self.factor_count] = factor
             self.factor_count += 1
         self.actions[self.action_count] = action
@@ -67,7 +79,7 @@ cdef class Relations:
         """
         cdef Meter meter = self.forest.meter
         cdef RelationNode node = RelationNode(
-            level, rest, self.branch_count, len(branches), backward, NULL, 0
+            level, rest, self.branch_count, len(branches), backward, False, NULL, 0
         )
         cdef Branch branch
         if rest and not (rest < self.node_count and self.nodes[rest].level < level):
@@ -81,10 +93,13 @@ cdef class Relations:
             if not (
                 branch.action < self.action_count
                 and self.actions[branch.action].level == level
-                and 0 < branch.below < self.node_count
-                and self.nodes[branch.below].level < level
+                and (
+                    branch.below & LEARNED
+                    or 0 < branch.below < self.node_count and self.nodes[branch.below].level < level
+                )
             ):
                 raise ValueError("a branch needs an action of the level, and a node below it")
+            node.pulls_back |= backward and branch.below & LEARNED != 0
             self.branches[self.branch_count] = branch
             self.branch_count += 1
         self.nodes[self.node_count] = node
@@ -132,6 +147,8 @@ cdef class Relations:
         cdef uint32_t target = OVERFLOWED
         if not self.allows(action, tuple_at(table, local)):
             return 0
+        if branch.below & LEARNED or not action.writes:
+            return self.add_step(local, branch.below)
         memcpy(self.scratch, tuple_at(table, local), table.width * 8)
         if self.apply(action, self.scratch):
             target = intern_tuple(self.forest.meter, table, self.scratch)
@@ -144,16 +161,15 @@ cdef class Relations:
         cdef Factor* factor
         cdef int64_t source
         cdef size_t i
-        if action.resets:  # it has no inverse, so try every source
-            self.forest.meter.work += table.count * table.width
-            for i in range(table.count):
-                memcpy(self.scratch, tuple_at(table, i), table.width * 8)
-                if (
-                    self.allows(action, self.scratch)
-                    and self.apply(action, self.scratch)
-                    and memcmp(self.scratch, tuple_at(table, local), table.width * 8) == 0
-                ):
-                    self.add_step(i, branch.below)
+        if branch.below & LEARNED:
+            return 0
+        if action.forgets:
+            if local >= action.inverse_count:
+                self.invert(action)
+            source = action.inverse[local].first
+            while source != NOWHERE:
+                self.add_step(source, branch.below)
+                source = action.inverse[source].next
             return 0
 
         for i in range(action.factor_count):
@@ -171,18 +187,45 @@ cdef class Relations:
         source = find_tuple(table, self.scratch)
         return self.add_step(source, branch.below) if source >= 0 else 0
 
-    cdef bint allows(self, Action* action, int64_t* values) noexcept nogil:
+    cdef int invert(self, Action* action) except -1 nogil:
+        cdef Interner* table = self.forest.locals + action.level
+        cdef int64_t target
+        cdef size_t i
+        action.inverse_count = 0
+        action.inverse = <Inverse*>self.forest.meter.resize(
+            action.inverse, table.count, sizeof(Inverse)
+        )
+        self.forest.meter.work += table.count * (2 + action.factor_count)
+        for i in range(table.count):
+            action.inverse[i].first = NOWHERE
+        for i in range(table.count):
+            if self.allows(action, tuple_at(table, i)):
+                memcpy(self.scratch, tuple_at(table, i), table.width * 8)
+                target = find_tuple(table, self.scratch) if self.apply(action, self.scratch) else -1
+                if target >= 0:
+                    action.inverse[i].next = action.inverse[target].first
+                    action.inverse[target].first = i
+        action.inverse_count = table.count
+        return 0
+
+    cdef int allows(self, Action* action, int64_t* values) except -1 nogil:
         cdef Factor* factor = self.factors + action.first_factor
         cdef size_t i
         for i in range(action.factor_count):
             if not factor[i].low <= values[factor[i].slot] <= factor[i].high:
                 return False
-        return True
+        return action.guard == NO_PROGRAM or holds(self.evaluator, action.guard, values)
 
-    cdef bint apply(self, Action* action, int64_t* values) noexcept nogil:
+    cdef int apply(self, Action* action, int64_t* values) except -1 nogil:
         """Fire in place. False if a value would overflow."""
         cdef Factor* factor = self.factors + action.first_factor
+        cdef Change* changes
         cdef size_t i
+        if action.effect != NO_PROGRAM:
+            self.evaluator.fire(action.effect, values)
+            changes = self.evaluator.changes + self.evaluator.outcomes[0].first_change
+            for i in range(self.evaluator.outcomes[0].change_count):
+                values[changes[i].variable] = changes[i].value
         for i in range(action.factor_count):
             if factor[i].resets:
                 values[factor[i].slot] = 0

@@ -1,11 +1,11 @@
 from typing import final
 
 from satura.kernel.forest import Diagram
-from satura.kernel.relation import Relations
+from satura.kernel.learning import Ties
 
 @final
 class Firing:
-    def __new__(cls, relations: Relations) -> Firing: ...
+    def __new__(cls, ties: Ties) -> Firing: ...
     def found_so_far(self) -> Diagram: ...
     def image(self, states: Diagram, relation: int, within: Diagram | None = None) -> Diagram: ...
     def saturate(

@@ -5,7 +5,7 @@ checking of asynchronous systems using constrained saturation". Unlike there, an
 saturated as it is built: it first joins what is known, and only a child that grew is saturated.
 """
 
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int64_t, uint32_t
 from libc.stdlib cimport free
 
 cimport cython
@@ -28,8 +28,17 @@ from satura.kernel.forest cimport (
     unite,
 )
 from satura.kernel.intrinsics cimport prefetch
+from satura.kernel.learning cimport DISABLED, Learned, Stage, Tie, Ties, reading_of
 from satura.kernel.meter cimport Meter, spend
-from satura.kernel.relation cimport NO_RELATION, OVERFLOWED, RelationNode, Relations, Step, row_of
+from satura.kernel.relation cimport (
+    LEARNED,
+    NO_RELATION,
+    OVERFLOWED,
+    RelationNode,
+    Relations,
+    Step,
+    row_of,
+)
 from satura.kernel.workspace cimport (
     Cell,
     Workspace,
@@ -50,20 +59,23 @@ cdef enum:
     CALL_WORK = 4
     STEP_WORK = 3
     SATURATION = 1 << 30  # added to a relation, it is the cache's operation for its fixpoint
+    TEACHING = 3 << 29    # added to a prefix of readings, likewise for learning what follows it
 
 
 @cython.final
 cdef class Firing:
     cdef Forest forest
     cdef Relations relations
+    cdef Ties ties
     cdef Meter meter
     cdef size_t level_count
     cdef Workspace* workspaces  # by level
     cdef RelationNode** tops    # by level: the saturated events whose top it is, or NULL
     cdef uint32_t saturation    # the cache's operation for the fixpoint under way, or 0
 
-    def __cinit__(self, Relations relations not None):
-        self.relations, self.forest, self.meter = relations, relations.forest, relations.forest.meter
+    def __cinit__(self, Ties ties not None):
+        self.ties, self.relations, self.meter = ties, ties.relations, ties.meter
+        self.forest = self.relations.forest
         self.workspaces = <Workspace*>self.meter.zeroed(self.forest.height + 1, sizeof(Workspace))
         self.level_count = self.forest.height + 1
         self.tops = <RelationNode**>self.meter.zeroed(self.level_count, sizeof(RelationNode*))
@@ -139,6 +151,9 @@ cdef class Firing:
                 relation = self.tops[level].rest
 
 
+include "learned_firing.pxi"
+
+
 cdef node_t saturate(
     Firing firing, node_t node, node_t constraint, node_t settled
 ) except FAILED nogil:
@@ -173,6 +188,8 @@ cdef node_t saturate(
         if events:
             child = settle(firing, work, local)
             take_row(firing, work, child, row_of(firing.relations, events, local), True)
+            if events.pulls_back and not work.queued:
+                pull_back_branches(firing, work, events, True)
 
     cdef node_t result = close_workspace(firing.forest, work)
     if result != node:
@@ -196,6 +213,8 @@ cdef inline node_t fire(
     Firing firing, node_t node, uint32_t relation, node_t constraint
 ) except FAILED nogil:
     """The image of `node` within `constraint`. It has no safe point."""
+    if relation & LEARNED:
+        return fire_learned(firing, node, relation, constraint)
     cdef uint32_t top = firing.relations.nodes[relation].level
     if top == 0:
         return node if constraint == UNCONSTRAINED else intersect(firing.forest, node, constraint)
@@ -220,7 +239,8 @@ cdef node_t fire_below(
     open_node(firing.forest, STEP_WORK * header(firing.forest, node).size)
     if constraint == UNCONSTRAINED:
         for i in range(node + 2, min(end, <size_t>node + 10)):
-            prefetch(bucket_of(&firing.forest.firing_cache, firing.forest.cells[i].child, 0, relation))
+            child = firing.forest.cells[i].child
+            prefetch(bucket_of(&firing.forest.firing_cache, child, UNCONSTRAINED, relation))
     for i in range(node + 1, end):
         edge = firing.forest.cells[i]
         if constraint:
@@ -250,15 +270,22 @@ cdef node_t fire_here(
         if acting.rest:
             take_step(firing, work, edge.child, Step(edge.local, acting.rest), False)
         take_row(firing, work, edge.child, row_of(firing.relations, acting, edge.local), False)
+    if acting.pulls_back:
+        pull_back_branches(firing, work, acting, False)
     return store(firing, node, constraint, relation, close_workspace(firing.forest, work))
 
 
 cdef inline int take_row(
     Firing firing, Workspace* work, node_t child, size_t row, bint saturating
 ) except -1 nogil:
-    while firing.relations.steps[row].below:
-        take_step(firing, work, child, firing.relations.steps[row], saturating)
+    cdef Step step = firing.relations.steps[row]
+    while step.below:
+        if step.below & LEARNED:
+            push_forward(firing, work, Edge(step.target, child), step.below, saturating)
+        else:
+            take_step(firing, work, child, step, saturating)
         row += 1
+        step = firing.relations.steps[row]
     return 0
 
 

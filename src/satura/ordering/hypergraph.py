@@ -7,7 +7,7 @@ from typing import NamedTuple
 from satura.kernel.meter import Meter
 from satura.model.factors import Factor
 from satura.ordering.order import Levels
-from satura.structure.constants import LiveFactors
+from satura.structure.decomposition import Decomposition
 
 Line = list[int]  # an arrangement of the vertices, from the top down
 
@@ -25,13 +25,13 @@ class Link(NamedTuple):
 class Hypergraph:
     """One vertex for each group of variables that share a level."""
 
-    def __init__(self, factors: LiveFactors, groups: Levels, meter: Meter) -> None:
+    def __init__(self, decomposition: Decomposition, groups: Levels, meter: Meter) -> None:
         self.groups = groups
         self.meter = meter
         self.size = len(groups)
         self.vertex_of = {v: vertex for vertex, group in enumerate(groups) for v in group}
         self._action_numbers: dict[tuple[Factor, ...], int] = {}
-        self.links = [self._link(event) for event in factors.values()]
+        self.links = [self._link(factors) for factors in decomposition.sketches()]
 
     @cached_property
     def edges(self) -> dict[tuple[int, ...], int]:

@@ -17,7 +17,7 @@ from satura.ordering.objectives import Objective, blend
 from satura.ordering.order import Levels, Order
 from satura.ordering.topological import topological
 from satura.structure import invariants
-from satura.structure.constants import live_factors
+from satura.structure.decomposition import Decomposition
 
 _INVARIANT_WORK = 50_000_000
 _FORCE_ROUNDS = 100
@@ -28,7 +28,7 @@ class Planner:
     def __init__(self, model: Model, budget: Budget) -> None:
         self.model = model
         self.meter = Meter(budget)
-        self.factors = live_factors(model, budget)
+        self.factors = Decomposition(model, budget)
         self._graphs: dict[Levels, Hypergraph] = {}
         self._groups: dict[str, Levels] = {}
 
@@ -70,6 +70,8 @@ class Planner:
     def _analyse(
         self, analysis: Callable[[Model, Meter], list[invariants.Flow]]
     ) -> list[invariants.Flow]:
+        if self.model.kind != "net":
+            return []
         meter = Meter(self.meter.budget)
         meter.allow(_INVARIANT_WORK)
         found = analysis(self.model, meter)

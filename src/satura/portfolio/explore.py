@@ -45,7 +45,8 @@ def explore(
     race = Race(
         _entrants(planner, options),
         budget,
-        first_slice=_FIRST_SLICE + _WORK_PER_FACTOR * sum(map(len, planner.factors.values())),
+        first_slice=_FIRST_SLICE
+        + _WORK_PER_FACTOR * (planner.factors.size if model.kind == "net" else 0),
         jobs=options.jobs or usable_processors(),
         between_slices=after_slice,
     )

@@ -1,4 +1,4 @@
-"""Counting the pairs of a state and an enabled event, in one pass up the diagram."""
+"""Counting the pairs of a state and an enabled event, in one pass up a net's diagram."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -19,11 +19,11 @@ class _Suffix:
 def count_edges(encoding: Encoding, layers: Layers) -> int:
     unguarded = _Suffix()
     starting: defaultdict[int, list[tuple[int, _Suffix, _Suffix]]] = defaultdict(list)
-    for event in encoding.factors:
+    for event in encoding.decomposition.steps:
         suffix = unguarded
-        for action in reversed(encoding.chain(event, guard_only=True)):
+        for action in reversed(encoding.guard_chains(event)[0]):
             if action not in suffix.longer:
-                level = encoding.action_levels[action]
+                level = encoding.chains.levels[action]
                 suffix.longer[action] = _Suffix()
                 suffix.needed_below = max(suffix.needed_below, level)
                 starting[level].append((action, suffix, suffix.longer[action]))

@@ -1,42 +1,46 @@
 """A Model under one order: its states as diagrams, and its events as relation nodes."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from satura.kernel.forest import Diagram, Forest
+from satura.kernel.learning import Ties
 from satura.kernel.meter import Meter
 from satura.kernel.relation import Relations
 from satura.kernel.saturation import Firing
 from satura.model.system import Model, State
 from satura.ordering.order import Order
-from satura.structure.constants import LiveFactors
-
-Chain = tuple[int, ...]  # an event's actions, one for each level it touches, from the top down
-_LocalFactor = tuple[int, int, int, bool, int]  # a Factor with a slot in place of its variable
+from satura.structure.cases import Case
+from satura.structure.decomposition import Decomposition
+from satura.symbolic.chains import Chain, Chains
 
 _NO_RELATION = 0
-_FACTOR_WORK = 200
 
 
 class Encoding:
-    def __init__(self, model: Model, factors: LiveFactors, order: Order, meter: Meter) -> None:
-        self.factors = factors
+    """Its relations take no account of priorities."""
+
+    def __init__(
+        self, model: Model, decomposition: Decomposition, order: Order, meter: Meter
+    ) -> None:
+        self.decomposition = decomposition
         self.model = model
         self.order = order
         self.meter = meter
         levels = order.levels[::-1]
         self.forest = Forest(meter, [len(level) for level in levels])
         self.relations = Relations(self.forest)
-        self.firing = Firing(self.relations)
-        self.action_levels: list[int] = []
+        ties = Ties(self.relations)
+        self.firing = Firing(ties)
         self.positions = [(0, 0)] * len(model.variables)  # each variable's level and slot
         for number, level in enumerate(levels, 1):
             for slot, variable in enumerate(level):
                 self.positions[variable] = (number, slot)
+        self.chains = Chains(ties, self.positions)
         self._bottom_up = [variable for level in levels for variable in level]
-        self._actions: dict[tuple[int, tuple[_LocalFactor, ...]], int] = {}
-        self._chains: dict[tuple[int, bool], Chain] = {}
-        self._step_builders = {way: _RelationBuilder(self, backward=way) for way in (False, True)}
+        self._step_chains: dict[int, list[Chain]] = {}
+        self._guard_chains: dict[int, list[Chain]] = {}
+        self._merged: dict[tuple[tuple[int, ...], bool | None], int] = {}
+        self._builders = {way: _RelationBuilder(self, backward=way) for way in (False, True)}
 
     def values(self, state: State) -> list[int]:
         return [state[variable] for variable in self._bottom_up]
@@ -47,44 +51,48 @@ class Encoding:
     def singleton(self, state: State) -> Diagram:
         return self.forest.singleton(self.values(state))
 
-    def chain(self, event: int, *, guard_only: bool = False) -> Chain:
-        if (event, guard_only) not in self._chains:
-            factors = self.factors[event]
-            self.meter.spend(_FACTOR_WORK * len(factors))
-            by_level: defaultdict[int, list[_LocalFactor]] = defaultdict(list)
-            for factor in factors:
-                level, slot = self.positions[factor.variable]
-                if not guard_only:
-                    by_level[level].append((slot, *factor[1:]))
-                elif factor.tests:
-                    by_level[level].append((slot, factor.low, factor.high, False, 0))
-            self._chains[event, guard_only] = tuple(
-                self._action(level, tuple(by_level[level]))
-                for level in sorted(by_level, reverse=True)
-            )
-        return self._chains[event, guard_only]
+    def step_chains(self, event: int) -> list[Chain]:
+        if event not in self._step_chains:
+            cases = self.decomposition.steps.get(event, ())
+            self._step_chains[event] = [self.chains.of(case) for case in cases]
+        return self._step_chains[event]
+
+    def guard_chains(self, event: int) -> list[Chain]:
+        if event not in self._guard_chains:
+            self._guard_chains[event] = list(map(self.chains.of, self.decomposition.guard(event)))
+        return self._guard_chains[event]
 
     def step(self, events: Iterable[int], *, backward: bool = False) -> int:
         """The relation that fires any one of the events, for `Firing.image`."""
-        return self._step_builders[backward].merge(
-            {self.chain(event) for event in events if event in self.factors}
-        )
+        key = tuple(events), backward
+        if key not in self._merged:
+            chains = {chain for event in key[0] for chain in self.step_chains(event)}
+            self._merged[key] = self._builders[backward].merge(chains)
+        return self._merged[key]
 
     def guard(self, events: Iterable[int]) -> int:
-        """The relation that keeps a state, unchanged, if one of the events is enabled in it."""
-        chains = {self.chain(event, guard_only=True) for event in events if event in self.factors}
-        return self._step_builders[False].merge(chains)
+        """The relation that keeps a state, unchanged, if the guard of one of the events holds."""
+        key = tuple(events), None
+        if key not in self._merged:
+            chains = {chain for event in key[0] for chain in self.guard_chains(event)}
+            self._merged[key] = self._builders[False].merge(chains)
+        return self._merged[key]
+
+    def test(self, cases: Iterable[Case]) -> int:
+        """Likewise for any cases that change nothing."""
+        return self._builders[False].merge(set(map(self.chains.of, cases)))
 
     def moves(self, events: Iterable[int], *, backward: bool = False) -> int:
-        """As `step`, less the events that change nothing, for `Firing.saturate`."""
-        moving = [e for e in events if any(factor.writes for factor in self.factors.get(e, ()))]
-        return self.step(moving, backward=backward)
-
-    def _action(self, level: int, factors: tuple[_LocalFactor, ...]) -> int:
-        if (level, factors) not in self._actions:
-            self._actions[level, factors] = self.relations.add_action(level, factors)
-            self.action_levels.append(level)
-        return self._actions[level, factors]
+        """As `step`, less the cases that change nothing, for `Firing.saturate`."""
+        steps = self.decomposition.steps
+        return self._builders[backward].merge(
+            {
+                chain
+                for event in events
+                for case, chain in zip(steps.get(event, ()), self.step_chains(event), strict=True)
+                if case.acts
+            }
+        )
 
 
 class _RelationBuilder:
@@ -92,7 +100,7 @@ class _RelationBuilder:
 
     def __init__(self, encoding: Encoding, *, backward: bool) -> None:
         self._relations = encoding.relations
-        self._levels = encoding.action_levels
+        self._chains = encoding.chains
         self._budget = encoding.meter.budget
         self._backward = backward
         self._nodes: dict[tuple[tuple[tuple[int, int], ...], int], int] = {}
@@ -130,7 +138,8 @@ class _RelationBuilder:
             if action is None:
                 node = below
             else:
-                by_level.setdefault(self._levels[action], []).append((action, below))
+                branch = self._chains.branch(action, below, backward=self._backward)
+                by_level.setdefault(self._chains.levels[action], []).append(branch)
         for level in sorted(by_level):
             key = (tuple(by_level[level]), node)
             if key not in self._nodes:

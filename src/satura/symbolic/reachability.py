@@ -8,8 +8,9 @@ from satura.kernel.meter import Meter
 from satura.model.budget import Budget
 from satura.model.system import Model
 from satura.ordering.order import Order
-from satura.structure.constants import LiveFactors
+from satura.structure.decomposition import Decomposition
 from satura.symbolic.encoding import Encoding
+from satura.symbolic.priorities import Priorities
 from satura.symbolic.space import MddSpace
 
 
@@ -17,7 +18,7 @@ class MddExploration:
     def __init__(
         self,
         model: Model,
-        factors: LiveFactors,
+        decomposition: Decomposition,
         budget: Budget,
         order: Order,
         *,
@@ -25,19 +26,23 @@ class MddExploration:
         until: str = "constrained",
     ) -> None:
         self.meter = Meter(budget)
-        self.encoding = Encoding(model, factors, order, self.meter)
+        self.encoding = Encoding(model, decomposition, order, self.meter)
         self._strategy = strategy
         self._until = until
-        self._events = tuple(factors)
+        self._priorities = Priorities(self.encoding)
+        self._events = self._priorities.classes[0]
         self._found = self.encoding.singleton(model.initial_state)
 
     def run(self) -> MddSpace:
-        if self._strategy == "saturation":
-            self._found = self.encoding.firing.saturate(self._found, self._moves)
-        else:
-            while (larger := self._sweep(self._found)) != self._found:
-                self._found = larger
-        return MddSpace(self.encoding, self._found, until=self._until)
+        while True:
+            if self._strategy == "saturation":
+                self._found = self.encoding.firing.saturate(self._found, self._moves)
+            else:
+                while (larger := self._sweep(self._found)) != self._found:
+                    self._found = larger
+            if (larger := self._step_lower_classes(self._found)) == self._found:
+                return MddSpace(self.encoding, self._found, until=self._until)
+            self._found = larger
 
     def found_so_far(self) -> Diagram:
         """Call it only while the exploration is paused, or not running."""
@@ -45,6 +50,11 @@ class MddExploration:
 
     def progress(self) -> float:
         return Layers(self.found_so_far()).magnitude()
+
+    def _step_lower_classes(self, states: Diagram) -> Diagram:
+        for events, sources in list(self._priorities.turns(states))[1:]:
+            states |= self.encoding.firing.image(sources, self.encoding.step(events))
+        return states
 
     def _sweep(self, states: Diagram) -> Diagram:
         for relation in self._sweep_relations:
@@ -63,6 +73,6 @@ class MddExploration:
             return [encoding.step(self._events)]
 
         def top(event: int) -> list[int]:
-            return [encoding.action_levels[action] for action in encoding.chain(event)]
+            return [encoding.chains.levels[action] for action in encoding.step_chains(event)[0]]
 
         return [encoding.step([event]) for event in sorted(self._events, key=top)]

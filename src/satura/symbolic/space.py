@@ -1,16 +1,21 @@
 """The reachable states as a diagram, and the CTL operators on it."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property, reduce
+from operator import and_, or_
 
 from satura.ctl.space import Events, StateSpace
 from satura.kernel.forest import Diagram
 from satura.kernel.layers import Layers
 from satura.kernel.linear import LinearSum
 from satura.logic.syntax import Terms
+from satura.model.expressions import Expression, Operation
 from satura.model.system import State
 from satura.symbolic.edges import count_edges
 from satura.symbolic.encoding import Encoding
+from satura.symbolic.priorities import Priorities
+
+_Turns = list[tuple[tuple[int, ...], Diagram]]  # events of one priority, and where they may fire
 
 
 class MddSpace(StateSpace[Diagram]):
@@ -22,9 +27,8 @@ class MddSpace(StateSpace[Diagram]):
         self.peak_nodes = encoding.forest.peak_node_count
         self._until = until
         self._firing = encoding.firing
-        self._events = tuple(encoding.factors)
-        self._guards: dict[tuple[int, ...], int] = {}
-        self._steps: dict[tuple[Events, bool], int] = {}
+        self._tests: dict[Expression, int] = {}
+        self._raising: dict[frozenset[int], list[tuple[Diagram, int]]] = {}
 
     @cached_property
     def layers(self) -> Layers:
@@ -40,7 +44,9 @@ class MddSpace(StateSpace[Diagram]):
         return Layers(states).count() if states else 0
 
     def count_edges(self) -> int:
-        return count_edges(self.encoding, self.layers)
+        if self.model.kind == "net" and not self.model.has_priorities:
+            return count_edges(self.encoding, self.layers)
+        return sum(self.count(self.enabling([e])) for e in self.encoding.decomposition.steps)
 
     def maximum(self, terms: Terms) -> int:
         return self._sum(terms).greatest
@@ -53,10 +59,32 @@ class MddSpace(StateSpace[Diagram]):
         return self._sum(terms).at_most(bound)
 
     def enabling(self, events: Sequence[int]) -> Diagram:
-        key = tuple(events)
-        if key not in self._guards:
-            self._guards[key] = self.encoding.guard(events)
-        return self._firing.image(self.reachable, self._guards[key])
+        return self._unite(
+            self._firing.image(free, self.encoding.guard(ours))
+            for ours, free in self._turns(events)
+        )
+
+    def satisfying(self, expression: Expression) -> Diagram:
+        match expression:
+            case Operation("not", (operand,)):
+                return self.reachable - self.satisfying(operand)
+            case Operation("and", operands):
+                return reduce(and_, map(self.satisfying, operands), self.reachable)
+            case Operation("or", operands):
+                return self._unite(map(self.satisfying, operands))
+        if expression not in self._tests:
+            cases = self.encoding.decomposition.condition(expression)
+            self._tests[expression] = self.encoding.test(cases)
+        return self._firing.image(self.reachable, self._tests[expression])
+
+    def raising(self, signals: Sequence[int]) -> Diagram:
+        wanted, split = frozenset(signals), self.encoding.decomposition.raising
+        if wanted not in self._raising:
+            self._raising[wanted] = [
+                (free, self.encoding.test(case for e in events for case in split(e, wanted)))
+                for events, free in self._classes
+            ]
+        return self._unite(self._firing.image(*test) for test in self._raising[wanted])
 
     def singleton(self, state: State) -> Diagram:
         return self.encoding.singleton(state)
@@ -68,45 +96,60 @@ class MddSpace(StateSpace[Diagram]):
         return self.encoding.state(states.pick())
 
     def successors(self, states: Diagram, within: Diagram, events: Events = None) -> Diagram:
-        return self._firing.image(states, self._step(events, backward=False)) & within
+        return within & self._unite(
+            self._firing.image(self._among(states, free), self.encoding.step(ours))
+            for ours, free in self._turns(events)
+        )
 
     def predecessors(self, states: Diagram, within: Diagram, events: Events = None) -> Diagram:
-        return self._firing.image(states, self._step(events, backward=True), within)
+        return self._step_back(states, within, self._turns(events))
 
     def until(self, hold: Diagram, goal: Diagram) -> Diagram:
+        region = hold | goal
         if self._until == "classified":
-            return self._until_by_classes(hold, goal)
-        return self._firing.saturate(goal, self._backward_moves, hold | goal)
+            safe, unsafe = self._classify(region)
+            relation, within = self.encoding.moves(safe, backward=True), self.reachable
+            stepped = [(unsafe, self.reachable), *self._classes[1:]]
+        else:
+            relation, within, stepped = self._backward_moves, region, self._classes[1:]
+        found = self._unfinished_until.get((hold, goal), goal)
+        while True:
+            closed = self._firing.saturate(found, relation, within)
+            found = closed | self._step_back(closed, region, stepped)
+            if found == closed:
+                self._unfinished_until.pop((hold, goal), None)
+                return found
+            self._unfinished_until[hold, goal] = found
 
     def release_memory(self) -> None:
         super().release_memory()
         self.encoding.forest.release_memory()
 
-    def _until_by_classes(self, hold: Diagram, goal: Diagram) -> Diagram:
-        """Saturate with the safe events, and step with the unsafe ones.
+    def _classify(self, region: Diagram) -> tuple[list[int], tuple[int, ...]]:
+        """The safe events, which enter the region only from within it, and the unsafe ones.
 
         Ciardo and Siminiceanu, "Structural symbolic CTL model checking of asynchronous systems".
         """
-        region = hold | goal
         safe, unsafe = [], []
-        for event, relation in zip(self._events, self._backward_by_event, strict=True):
-            sources = self._firing.image(region, relation, self.reachable)
+        for event in self._events:
+            sources = self.predecessors(region, self.reachable, (event,))
             inside = sources & region
             if inside == sources and inside:
                 safe.append(event)
             elif inside:
                 unsafe.append(event)
-        safe_step = self.encoding.moves(safe, backward=True)
-        unsafe_step = self.encoding.step(unsafe, backward=True)
+        return safe, tuple(unsafe)
 
-        found = self._unfinished_until.get((hold, goal), goal)
-        while True:
-            closed = self._firing.saturate(found, safe_step, self.reachable)
-            found = closed | self._firing.image(closed, unsafe_step, region)
-            if found == closed:
-                self._unfinished_until.pop((hold, goal), None)
-                return found
-            self._unfinished_until[hold, goal] = found
+    def _step_back(self, states: Diagram, within: Diagram, turns: _Turns) -> Diagram:
+        return self._unite(
+            self._firing.image(
+                states, self.encoding.step(events, backward=True), self._among(within, free)
+            )
+            for events, free in turns
+        )
+
+    def _among(self, states: Diagram, free: Diagram) -> Diagram:
+        return states if free == self.reachable else states & free
 
     def _sum(self, terms: Terms) -> LinearSum:
         positions = self.encoding.positions
@@ -114,16 +157,28 @@ class MddSpace(StateSpace[Diagram]):
             self.layers, [(*positions[variable], coefficient) for variable, coefficient in terms]
         )
 
-    def _step(self, events: Events, *, backward: bool) -> int:
-        if (events, backward) not in self._steps:
-            chosen = self._events if events is None else events
-            self._steps[events, backward] = self.encoding.step(chosen, backward=backward)
-        return self._steps[events, backward]
+    def _turns(self, events: Sequence[int] | None) -> _Turns:
+        """The events by priority, each class with the states in which it may fire."""
+        if events is None:
+            return self._classes
+        if not self.model.has_priorities:
+            return [(tuple(events), self.reachable)]
+        chosen = set(events)
+        turns = [(tuple(filter(chosen.__contains__, ours)), free) for ours, free in self._classes]
+        return [turn for turn in turns if turn[0]]
+
+    def _unite(self, parts: Iterable[Diagram]) -> Diagram:
+        return reduce(or_, parts, self.encoding.forest.empty())
+
+    @cached_property
+    def _classes(self) -> _Turns:
+        return list(Priorities(self.encoding).turns(self.reachable))
+
+    @property
+    def _events(self) -> tuple[int, ...]:
+        """Those of the highest priority, which can be saturated."""
+        return self._classes[0][0]
 
     @cached_property
     def _backward_moves(self) -> int:
         return self.encoding.moves(self._events, backward=True)
-
-    @cached_property
-    def _backward_by_event(self) -> list[int]:
-        return [self.encoding.step([event], backward=True) for event in self._events]

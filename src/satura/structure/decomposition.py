@@ -1,0 +1,68 @@
+"""What the events of a Model do, as Kronecker factors."""
+
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+from satura.model.budget import Budget
+from satura.model.expressions import Expression
+from satura.model.factors import Factor
+from satura.model.system import Model
+from satura.structure import cases
+from satura.structure.cases import Case
+from satura.structure.constants import live_factors
+
+
+class Decomposition:
+    """Priorities are left to the caller. It does its work when first asked, and keeps it."""
+
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self._model = model
+        self._budget = budget
+        self._guards: dict[int, list[Case]] = {}
+
+    @cached_property
+    def steps(self) -> dict[int, Sequence[Case]]:
+        """The cases of each event whose guard may ever hold."""
+        model, budget = self._model, self._budget
+        if model.kind == "net":
+            return {e: (Case(factors),) for e, factors in live_factors(model, budget).items()}
+        found = (cases.step_cases(model, event, budget) for event in model.events)
+        return {event: split for event, split in enumerate(found) if split}
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(len, self.sketches()))
+
+    def guard(self, event: int) -> Sequence[Case]:
+        """Cases that change nothing. One of them is enabled just where the guard holds."""
+        if event not in self.steps:
+            return ()
+        if self._model.kind == "net":
+            tests = (Factor(*f[:3]) for f in self.steps[event][0].factors if f.tests)
+            return (Case(tuple(tests)),)
+        if event not in self._guards:
+            guard = self._model.events[event].guard
+            self._guards[event] = cases.condition_cases(self._model, guard, self._budget)
+        return self._guards[event]
+
+    def condition(self, expression: Expression) -> Sequence[Case]:
+        return cases.condition_cases(self._model, (expression,), self._budget)
+
+    def raising(self, event: int, signals: Collection[int]) -> Sequence[Case]:
+        return cases.raising_cases(self._model, self._model.events[event], signals, self._budget)
+
+    def sketches(self) -> Iterator[tuple[Factor, ...]]:
+        """For ordering: what each case touches. A tie counts again, since its span costs most."""
+        serials = itertools.count(
+            1
+        )  # as amounts, so that a tie shares its lower part with no other
+        for factors, ties in itertools.chain.from_iterable(self.steps.values()):
+            tied = [
+                tuple(
+                    Factor(variable, 0, amount=next(serials)) for variable in sorted(tie.variables)
+                )
+                for tie in ties
+            ]
+            yield sum(tied, factors)
+            yield from (sketch for sketch in tied if len(sketch) > 1)
