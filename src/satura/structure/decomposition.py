@@ -54,14 +54,10 @@ class Decomposition:
 
     def sketches(self) -> Iterator[tuple[Factor, ...]]:
         """For ordering: what each case touches. A tie counts again, since its span costs most."""
-        serials = itertools.count(
-            1
-        )  # as amounts, so that a tie shares its lower part with no other
+        serials = itertools.count(1)  # as amounts, so that no two ties seem alike
         for factors, ties in itertools.chain.from_iterable(self.steps.values()):
             tied = [
-                tuple(
-                    Factor(variable, 0, amount=next(serials)) for variable in sorted(tie.variables)
-                )
+                tuple(Factor(v, 0, amount=next(serials)) for v in sorted(tie.variables))
                 for tie in ties
             ]
             yield sum(tied, factors)

@@ -259,7 +259,9 @@ class Executor:
 
     def _settled(self, path: Path) -> list[Path]:
         """The path again, simplified by the values that it has found out since it began."""
-        pinned = {read: value for read, value in path.known.items() if isinstance(read, Read)}
+        pinned: dict[Expression, int] = {
+            known: path.known[known] for known in path.known if type(known) is Read
+        }
         eager, self._eager = self._eager, False
         settled = self._assume_all([Path(path.limits, [], {}, pinned)], path.conditions, True)
         for part in settled:
