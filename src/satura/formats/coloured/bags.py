@@ -1,0 +1,222 @@
+"""Terms whose value is a multiset of colours, evaluated on a whole table of bindings at once."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, product
+from typing import NamedTuple
+
+import numpy as np
+
+from satura.formats.coloured.arrays import NOTHING, Array, integers, run_starts, spread
+from satura.formats.coloured.scalars import Constant, Scalar, Table, Term
+from satura.formats.coloured.sorts import Sort, decode, encode, size
+
+Pattern = tuple[Scalar, ...]  # a colour, with one term for each position of its sort
+
+_MOST_PATTERNS = 8
+
+
+class Entries(NamedTuple):
+    """A multiset for each row of a table."""
+
+    keys: Array  # ascending: the row times the size of the sort, plus the colour's code
+    counts: Array  # above zero
+
+    def at(self, keys: Array) -> Array:
+        if not len(self.keys):
+            return np.zeros(len(keys), np.int64)
+        nearest = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
+        counts: Array = self.counts[nearest] * (self.keys[nearest] == keys)
+        return counts
+
+
+def _positive(keys: Array, counts: Array) -> Entries:
+    kept = counts > 0
+    return Entries(keys[kept], counts[kept])
+
+
+class Bag(Term, ABC):
+    def __init__(self, sort: Sort, parts: Iterable[Term], *, width: int, height: int) -> None:
+        super().__init__(parts)
+        self.sort = sort
+        self.size = size(sort)
+        self.width = width  # at most this many entries are computed for a row
+        self.height = height  # and none has a larger count
+
+    @abstractmethod
+    def evaluate(self, table: Table) -> Entries: ...
+
+    def patterns(self) -> Iterator[Pattern]:
+        """Some colours that it holds under every binding."""
+        return iter(())
+
+    def _in_each_row(self, table: Table, codes: Array, counts: Array) -> Entries:
+        keys = np.add.outer(integers(table.rows) * self.size, codes)
+        return Entries(keys.ravel(), np.tile(counts, table.rows))
+
+
+class Token(Bag):
+    def __init__(self, sort: Sort, colour: Pattern) -> None:
+        super().__init__(sort, colour, width=1, height=1)
+        self._colour = colour
+
+    def evaluate(self, table: Table) -> Entries:
+        values = (part.evaluate(table) for part in self._colour)
+        keys = encode(self.sort, values, integers(table.rows))
+        return Entries(keys, np.ones(table.rows, np.int64))
+
+    def patterns(self) -> Iterator[Pattern]:
+        yield self._colour
+
+
+class Listed(Bag):
+    def __init__(self, sort: Sort, counts: Mapping[int, int]) -> None:
+        """`counts` is by code."""
+        super().__init__(sort, (), width=len(counts), height=max(counts.values(), default=0))
+        self.counts = counts
+
+    def evaluate(self, table: Table) -> Entries:
+        codes = sorted(self.counts)
+        counts = np.array([self.counts[code] for code in codes], np.int64)
+        return self._in_each_row(table, np.array(codes, np.int64), counts)
+
+    def patterns(self) -> Iterator[Pattern]:
+        return (tuple(map(Constant, decode(self.sort, code))) for code in self.counts)
+
+
+class All(Bag):
+    def __init__(self, sort: Sort) -> None:
+        super().__init__(sort, (), width=size(sort), height=1)
+
+    def evaluate(self, table: Table) -> Entries:
+        return self._in_each_row(table, integers(self.size), np.ones(self.size, np.int64))
+
+    def patterns(self) -> Iterator[Pattern]:
+        yield tuple(Constant(colours.values[-1]) for colours in self.sort)
+
+
+class Sum(Bag):
+    def __init__(self, parts: Sequence[Bag]) -> None:
+        width, height = sum(part.width for part in parts), sum(part.height for part in parts)
+        super().__init__(parts[0].sort, parts, width=width, height=height)
+        self.parts = parts
+
+    def evaluate(self, table: Table) -> Entries:
+        entries = [part.evaluate(table) for part in self.parts]
+        keys = np.concatenate([entry.keys for entry in entries])
+        if not len(keys):
+            return Entries(NOTHING, NOTHING)
+        order = keys.argsort(kind="stable")
+        keys, counts = keys[order], np.concatenate([entry.counts for entry in entries])[order]
+        starts = np.flatnonzero(run_starts(keys))
+        return Entries(keys[starts], np.add.reduceat(counts, starts))
+
+    def patterns(self) -> Iterator[Pattern]:
+        return (pattern for part in self.parts for pattern in some_patterns(part))
+
+
+class Difference(Bag):
+    """No count falls below zero."""
+
+    def __init__(self, left: Bag, right: Bag) -> None:
+        width = max(left.width, right.width)
+        super().__init__(left.sort, (left, right), width=width, height=left.height)
+        self._left = left
+        self._right = right
+
+    def evaluate(self, table: Table) -> Entries:
+        keys, counts = self._left.evaluate(table)
+        return _positive(keys, counts - self._right.evaluate(table).at(keys))
+
+
+class Scaled(Bag):
+    def __init__(self, factor: Scalar, factors: range, bag: Bag) -> None:
+        """`factors` holds every value that the factor can have."""
+        super().__init__(bag.sort, (factor, bag), width=bag.width, height=bag.height * factors[-1])
+        self._factor = factor
+        self._never_zero = factors.start > 0
+        self._bag = bag
+
+    def evaluate(self, table: Table) -> Entries:
+        keys, counts = self._bag.evaluate(table)
+        return _positive(keys, counts * self._factor.evaluate(table)[keys // self.size])
+
+    def patterns(self) -> Iterator[Pattern]:
+        return self._bag.patterns() if self._never_zero else iter(())
+
+
+class Pairs(Bag):
+    """Each colour of one multiset with each of another: a tuple such as `(all, x)`."""
+
+    def __init__(self, left: Bag, right: Bag) -> None:
+        width = max(left.width * right.width, left.width, right.width)
+        height = left.height * right.height
+        super().__init__(left.sort + right.sort, (left, right), width=width, height=height)
+        self._left = left
+        self._right = right
+
+    def evaluate(self, table: Table) -> Entries:
+        left, right = self._left.evaluate(table), self._right.evaluate(table)
+        rows, right_size = left.keys // self._left.size, self._right.size
+        bounds = right.keys.searchsorted(integers(table.rows + 1) * right_size)
+        partners = np.diff(bounds)[rows]
+        first, turn = spread(partners, 0, int(partners.sum()))
+        second = bounds[rows[first]] + turn
+        keys = left.keys[first] * right_size + right.keys[second] % right_size
+        return Entries(keys, left.counts[first] * right.counts[second])
+
+    def patterns(self) -> Iterator[Pattern]:
+        pairs = product(some_patterns(self._left), some_patterns(self._right))
+        return (left + right for left, right in pairs)
+
+
+class Cardinality(Scalar):
+    def __init__(self, bag: Bag) -> None:
+        super().__init__([bag])
+        self._bag = bag
+
+    def evaluate(self, table: Table) -> Array:
+        totals = np.zeros(table.rows, np.int64)
+        for start, part in table.slices(self._bag.width):
+            keys, counts = self._bag.evaluate(part)
+            np.add.at(totals, start + keys // self._bag.size, counts)
+        return totals
+
+
+def some_patterns(bag: Bag) -> list[Pattern]:
+    return list(islice(bag.patterns(), _MOST_PATTERNS))
+
+
+def token(sort: Sort, colour: Pattern) -> Bag:
+    values = [part.value for part in colour if isinstance(part, Constant)]
+    if len(values) == len(colour):
+        return Listed(sort, {encode(sort, values, 0): 1})
+    return Token(sort, colour)
+
+
+def scaled(factor: Scalar, factors: range, bag: Bag) -> Bag:
+    if isinstance(factor, Constant):
+        if factor.value == 1:
+            return bag
+        if isinstance(bag, Listed):
+            counts = {code: count * factor.value for code, count in bag.counts.items()}
+            return Listed(bag.sort, counts if factor.value else {})
+        factors = range(factor.value, factor.value + 1)
+    return Scaled(factor, factors, bag)
+
+
+def total(sort: Sort, bags: Iterable[Bag]) -> Bag:
+    """The sum. Its constants become one term, since a marking may list thousands."""
+    counts: Counter[int] = Counter()
+    parts: list[Bag] = []
+    for bag in bags:
+        if isinstance(bag, Listed):
+            counts.update(bag.counts)
+        else:
+            parts += bag.parts if isinstance(bag, Sum) else [bag]
+    if counts or not parts:
+        parts.append(Listed(sort, counts))
+    return Sum(parts) if len(parts) > 1 else parts[0]

@@ -1,0 +1,59 @@
+"""A coloured net, as it is read and before it is unfolded."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from satura.formats.coloured.bags import Bag
+from satura.formats.coloured.scalars import Scalar, Slot
+from satura.formats.coloured.sorts import Sort
+from satura.model.errors import Position
+from satura.model.system import Event, Variable
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    node: Variable  # its id, name and point
+    sort: Sort
+    marking: Bag
+    position: Position
+
+
+@dataclass(slots=True)
+class Arcs:
+    """All the arcs between one transition and one place."""
+
+    takes: Bag
+    gives: Bag
+    reads: list[Bag] = field(default_factory=list)
+    inhibitors: list[Bag] = field(default_factory=list)
+
+    @property
+    def needs(self) -> list[Bag]:
+        return [self.takes, *self.reads]
+
+    @property
+    def bags(self) -> list[Bag]:
+        return [*self.needs, self.gives, *self.inhibitors]
+
+
+@dataclass(eq=False)
+class Transition:
+    node: Event  # its id, name, priority, position and point
+    guard: Scalar
+    mentioned: set[Slot]  # also where a term is simplified, since each counts in a binding
+    arcs: dict[int, Arcs] = field(default_factory=dict)  # by place
+
+    @cached_property
+    def variables(self) -> list[Slot]:
+        return sorted(self.mentioned, key=lambda slot: slot.rank)
+
+    @cached_property
+    def width(self) -> int:
+        """At least the arcs of one binding."""
+        return sum(bag.width for arcs in self.arcs.values() for bag in arcs.bags)
+
+
+@dataclass(frozen=True, slots=True)
+class ColouredNet:
+    places: list[Place]
+    transitions: list[Transition]

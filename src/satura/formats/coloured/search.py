@@ -1,0 +1,290 @@
+"""Finds the bindings of a transition that pass its guard and need only colours that can occur.
+
+It is a join, as a database would run it. Variables are bound one at a time, each from the source
+that offers the fewest values, and every condition is tested as soon as it says anything.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence, Set
+from typing import NamedTuple
+
+import numpy as np
+
+from satura.formats.coloured import limits
+from satura.formats.coloured.arrays import CHUNK, Array, Mask, among, distinct, integers, spread
+from satura.formats.coloured.bags import Pattern, some_patterns
+from satura.formats.coloured.net import Transition
+from satura.formats.coloured.scalars import (
+    UNBOUND,
+    Apply,
+    Constant,
+    Scalar,
+    Slot,
+    Table,
+    operands_of,
+    solvable,
+    solve,
+    weakened,
+)
+from satura.formats.coloured.sorts import Sort, decode, encode, length, size
+
+_CALL_STEPS = 2000  # what the array calls of one step of a plan cost, however few the rows
+
+_Test = Callable[[Table], Mask | Array]
+
+
+class Stock:
+    """The colours that a place may hold."""
+
+    def __init__(self, sort: Sort, codes: Array) -> None:
+        self.sort = sort
+        self.codes = codes  # ascending
+        self.is_full = len(codes) == size(sort)
+        self._projections = {tuple(range(len(sort))): codes}
+
+    def narrowed(self, positions: Sequence[int]) -> Sort:
+        return tuple(self.sort[position] for position in positions)
+
+    def projection(self, positions: tuple[int, ...]) -> Array:
+        """The codes that occur when only these positions count, in this order."""
+        if positions not in self._projections:
+            values = decode(self.sort, self.codes)
+            kept = [values[position] for position in positions]
+            codes = encode(self.narrowed(positions), kept, np.zeros_like(self.codes))
+            self._projections[positions] = distinct(codes)
+        return self._projections[positions]
+
+
+class _Source(NamedTuple):
+    """Values for a variable. Each row is offered those at `count` indexes from its `first`."""
+
+    slot: Slot
+    offers: float  # for a row, on average
+    ranges: Callable[[Table], tuple[Array, Array]]  # first and count
+    values: Callable[[Array], Array]  # at some indexes
+
+
+class _Condition:
+    """A conjunct of the guard."""
+
+    def __init__(self, term: Scalar) -> None:
+        self._term = term
+        self.variables = term.variables
+
+    def test(self, bound: Set[Slot]) -> _Test | None:
+        term = weakened(self._term, bound)
+        return None if isinstance(term, Constant) and term.value else term.evaluate
+
+    def sources(self, bound: Set[Slot]) -> Iterator[_Source]:
+        if isinstance(self._term, Apply) and self._term.operator == "==":
+            for unknown, known in (self._term.operands, self._term.operands[::-1]):
+                slot = solvable(unknown)
+                if slot is not None and slot not in bound and known.variables <= bound:
+                    yield self._source(slot, unknown, known)
+
+    @staticmethod
+    def _source(slot: Slot, unknown: Scalar, known: Scalar) -> _Source:
+        return _Source(
+            slot,
+            1,
+            lambda table: (known.evaluate(table), np.ones(table.rows, np.int64)),
+            lambda values: solve(unknown, values),
+        )
+
+
+class _Need:
+    """A token that every binding takes or reads, so its colour has to be in stock."""
+
+    def __init__(self, pattern: Pattern, stock: Stock) -> None:
+        self._pattern = pattern
+        self._stock = stock
+        self.variables = frozenset[Slot]().union(*(part.variables for part in pattern))
+
+    def test(self, bound: Set[Slot]) -> _Test | None:
+        known = self._known(bound)
+        return lambda table: among(self._codes(known, table), self._stock.projection(known))
+
+    def sources(self, bound: Set[Slot]) -> Iterator[_Source]:
+        for position, part in enumerate(self._pattern):
+            if (slot := solvable(part)) is not None and slot not in bound:
+                yield self._source(slot, position, self._known(bound))
+
+    def _source(self, slot: Slot, position: int, known: tuple[int, ...]) -> _Source:
+        stock, colours = self._stock, self._stock.sort[position]
+        index, radix = stock.projection((*known, position)), length(colours)
+
+        def ranges(table: Table) -> tuple[Array, Array]:
+            least = self._codes(known, table) * radix
+            first = index.searchsorted(least)
+            return first, index.searchsorted(least + radix) - first
+
+        def values(indexes: Array) -> Array:
+            return solve(self._pattern[position], index[indexes] % radix + colours.values.start)
+
+        return _Source(slot, len(index) / max(len(stock.projection(known)), 1), ranges, values)
+
+    def _known(self, bound: Set[Slot]) -> tuple[int, ...]:
+        return tuple(at for at, part in enumerate(self._pattern) if part.variables <= bound)
+
+    def _codes(self, positions: tuple[int, ...], table: Table) -> Array:
+        values = (self._pattern[position].evaluate(table) for position in positions)
+        return encode(self._stock.narrowed(positions), values, np.zeros(table.rows, np.int64))
+
+
+_Constraint = _Condition | _Need
+
+
+class _Step(NamedTuple):
+    source: _Source
+    tests: list[_Test]
+
+
+class Search:
+    def __init__(
+        self, transition: Transition, stocks: Sequence[Stock], effort: limits.Effort
+    ) -> None:
+        self._transition = transition
+        self._effort = effort
+        self._stocked = [
+            (bag, stocks[place])
+            for place, arcs in transition.arcs.items()
+            for bag in arcs.needs
+            if bag.width and not stocks[place].is_full
+        ]
+        self._constraints: list[_Constraint] = [
+            *(_Need(part, stock) for bag, stock in self._stocked for part in some_patterns(bag)),
+            *map(_Condition, operands_of("and", transition.guard)),
+        ]
+
+    def bindings(self) -> Table:
+        """In no particular order."""
+        self._spend(_CALL_STEPS)
+        none = Table(0, {slot: integers(0) for slot in self._transition.variables})
+        if not self._passing(UNBOUND, _tests(self._constraints, frozenset())).rows:
+            return none
+        # Variables that nothing ties together are solved apart, so their product can be counted.
+        free: list[Slot] = []
+        tables: list[Table] = []
+        for slots, constraints in self._groups():
+            if not constraints:
+                free += slots
+                continue
+            tables.append(self._solve(_plan(slots, constraints)))
+            if not tables[-1].rows:
+                return none
+        self._check_size([table.rows for table in tables] + [length(s.colours) for s in free])
+        for slot in free:
+            values = slot.colours.values
+            tables.append(Table(len(values), {slot: integers(values.stop, values.start)}))
+        return self._in_stock(_product(tables))
+
+    def _spend(self, steps: int) -> None:
+        self._effort.spend(steps, self._transition.node.id, self._transition.node.position)
+
+    def _groups(self) -> Iterator[tuple[list[Slot], list[_Constraint]]]:
+        group_of = {slot: frozenset([slot]) for slot in self._transition.variables}
+        for constraint in self._constraints:
+            joined = frozenset[Slot]().union(*(group_of[slot] for slot in constraint.variables))
+            group_of.update(dict.fromkeys(joined, joined))
+        for group in dict.fromkeys(group_of.values()):
+            slots = [slot for slot in self._transition.variables if slot in group]
+            yield slots, [each for each in self._constraints if each.variables & group]
+
+    def _solve(self, plan: list[_Step]) -> Table:
+        """Depth first, a chunk at a time. It stops once it has more rows than are allowed."""
+        found: list[Table] = []
+        rows = 0
+        pending = [self._extend(UNBOUND, plan[0])]
+        while pending and rows <= limits.MAX_BINDINGS:
+            table = next(pending[-1], None)
+            if table is None:
+                pending.pop()
+            elif len(pending) < len(plan):
+                pending.append(self._extend(table, plan[len(pending)]))
+            else:
+                found.append(table)
+                rows += table.rows
+        slots = found[0].columns if found else ()
+        return Table(rows, {s: np.concatenate([part.columns[s] for part in found]) for s in slots})
+
+    def _extend(self, table: Table, step: _Step) -> Iterator[Table]:
+        slot, _, ranges, values_at = step.source
+        first, counts = ranges(table)
+        total = int(counts.sum())
+        self._spend(total + _CALL_STEPS)
+        for start in range(0, total, CHUNK):
+            rows, turns = spread(counts, start, min(start + CHUNK, total))
+            longer = table.pick(rows)
+            values = longer.columns[slot] = values_at(first[rows] + turns)
+            allowed = slot.colours.values  # a source may be of a wider range
+            longer = longer.where((values >= allowed.start) & (values <= allowed[-1]))
+            if (longer := self._passing(longer, step.tests)).rows:
+                yield longer
+
+    def _passing(self, table: Table, tests: list[_Test]) -> Table:
+        self._effort.budget.check()
+        for test in tests:
+            if table.rows:
+                table = table.where(test(table))
+        return table
+
+    def _check_size(self, factors: list[int]) -> None:
+        if (count := math.prod(factors)) > limits.MAX_BINDINGS:
+            node, variables = self._transition.node, self._transition.variables
+            size = f"transition {node.id!r} has {limits.amount(count)} bindings"
+            if count < (combinations := math.prod(length(slot.colours) for slot in variables)):
+                size += f" or more, out of {limits.amount(combinations)} combinations of colours"
+            raise limits.too_large(size, limits.MAX_BINDINGS, node.position)
+
+    def _in_stock(self, table: Table) -> Table:
+        """Patterns cover only some tokens of a term such as `all - x`. This tests every one."""
+        kept = np.ones(table.rows, np.bool_)
+        for bag, stock in self._stocked:
+            if len(some_patterns(bag)) < bag.width:
+                self._spend(table.rows * bag.width + _CALL_STEPS)
+                for start, part in table.slices(bag.width):
+                    self._effort.budget.check()
+                    rows, codes = np.divmod(bag.evaluate(part).keys, bag.size)
+                    kept[start + rows[~among(codes, stock.codes)]] = False
+        return table.where(kept)
+
+
+def _plan(slots: list[Slot], constraints: list[_Constraint]) -> list[_Step]:
+    def cost(source: _Source) -> tuple[float, int]:
+        known = {*bound, source.slot}
+        return source.offers, -sum(each.variables <= known for each in constraints)
+
+    steps = []
+    bound: frozenset[Slot] = frozenset()
+    while len(bound) < len(slots):
+        sources = [source for each in constraints for source in each.sources(bound)]
+        best = min([*sources, *(_every_colour(s) for s in slots if s not in bound)], key=cost)
+        bound |= {best.slot}
+        concerned = [each for each in constraints if best.slot in each.variables]
+        steps.append(_Step(best, _tests(concerned, bound)))
+    return steps
+
+
+def _tests(constraints: list[_Constraint], bound: Set[Slot]) -> list[_Test]:
+    return [test for each in constraints if (test := each.test(bound))]
+
+
+def _every_colour(slot: Slot) -> _Source:
+    start, count = Constant(slot.colours.values.start), Constant(length(slot.colours))
+    return _Source(
+        slot,
+        count.value,
+        lambda table: (start.evaluate(table), count.evaluate(table)),
+        lambda values: values,
+    )
+
+
+def _product(tables: list[Table]) -> Table:
+    rows = math.prod(table.rows for table in tables)
+    columns: dict[Slot, Array] = {}
+    repeats = rows
+    for table in tables:
+        repeats //= table.rows
+        for slot, column in table.columns.items():
+            columns[slot] = np.tile(column.repeat(repeats), rows // (repeats * table.rows))
+    return Table(rows, columns)

@@ -1,0 +1,112 @@
+"""Which colours can reach each place, and so which bindings may ever fire.
+
+It is the least fixpoint of firing without consuming, so it errs only by keeping too much. A
+transition's bindings are found again whenever a place that it needs has gained a colour.
+"""
+
+from collections import deque
+
+from satura.formats.coloured import limits
+from satura.formats.coloured.arrays import Array, among, distinct, integers
+from satura.formats.coloured.net import ColouredNet, Transition
+from satura.formats.coloured.scalars import UNBOUND, Table
+from satura.formats.coloured.search import Search, Stock
+from satura.formats.coloured.sorts import size
+from satura.model.budget import Budget
+
+# A counter gains one colour a round. A place that keeps growing is given all of its colours, once
+# finding them has taken as long as the unused ones would take to build.
+_FREE_STEPS = 5_000_000
+_FREE_ROUNDS = 8
+_STEPS_PER_PLACE = 100
+
+
+class Fixpoint:
+    def __init__(self, net: ColouredNet, budget: Budget) -> None:
+        self.stocks: list[Stock] = []  # by place
+        self.bindings: dict[Transition, Table] = {}
+        self._net = net
+        self._effort = limits.Effort(budget)
+        self._place_count = self._binding_count = 0
+        self._rounds = [0] * len(net.places)  # those in which each place grew
+        self._steps = [0] * len(net.places)  # what they cost
+        for index, place in enumerate(net.places):
+            budget.check()
+            self.stocks.append(Stock(place.sort, integers(0)))
+            self._restock(index, place.marking.evaluate(UNBOUND).keys)
+        self._run()
+
+    def _run(self) -> None:
+        users: list[list[Transition]] = [[] for _ in self._net.places]
+        for transition in self._net.transitions:
+            for place, arcs in transition.arcs.items():
+                if any(bag.width for bag in arcs.needs):
+                    users[place].append(transition)
+        queue, queued = deque(self._net.transitions), set(self._net.transitions)
+        while queue:
+            queued.remove(transition := queue.popleft())
+            before = self._effort.steps
+            table = self._bind(transition)
+            for place in transition.arcs:
+                if len(gained := self._gained(transition, table, place)):
+                    self._grow(place, gained, self._effort.steps - before)
+                    queue.extend(user for user in users[place] if user not in queued)
+                    queued.update(users[place])
+
+    def _bind(self, transition: Transition) -> Table:
+        table = Search(transition, self.stocks, self._effort).bindings()
+        earlier = self.bindings.get(transition)
+        self._binding_count += table.rows - (earlier.rows if earlier else 0)
+        self.bindings[transition] = table
+        if self._binding_count > limits.MAX_BINDINGS:
+            largest = max(self.bindings, key=lambda each: self.bindings[each].rows)
+            message = (
+                f"it has {self._binding_count:,} bindings or more, "
+                f"{self.bindings[largest].rows:,} of them of transition {largest.node.id!r}"
+            )
+            raise limits.too_large(message, limits.MAX_BINDINGS, largest.node.position)
+        return table
+
+    def _gained(self, transition: Transition, table: Table, place: int) -> Array:
+        bag, stock = transition.arcs[place].gives, self.stocks[place]
+        if stock.is_full or not bag.width:
+            return integers(0)
+        table = table if bag.variables else Table(min(table.rows, 1), {})
+        node = transition.node
+        self._effort.spend(table.rows * bag.width + len(stock.codes), node.id, node.position)
+        gained: list[Array] = []
+        for _, part in table.slices(bag.width):
+            self._effort.budget.check()
+            codes = distinct(bag.evaluate(part).keys % bag.size)
+            gained.append(codes[~among(codes, stock.codes)])
+            if sum(map(len, gained)) > 2 * limits.MAX_PLACES:
+                gained = [distinct(*gained)]
+                if len(gained[0]) > limits.MAX_PLACES:
+                    break
+        return distinct(*gained)
+
+    def _grow(self, place: int, gained: Array, steps: int) -> None:
+        stock = self.stocks[place]
+        self._rounds[place] += 1
+        self._steps[place] += steps
+        missing = size(stock.sort) - len(stock.codes)
+        if (
+            self._effort.steps > _FREE_STEPS
+            and self._rounds[place] > _FREE_ROUNDS
+            and self._steps[place] > _STEPS_PER_PLACE * missing
+            and self._place_count + missing <= limits.MAX_PLACES
+        ):
+            self._restock(place, integers(size(stock.sort)))
+        else:
+            self._restock(place, distinct(stock.codes, gained))
+
+    def _restock(self, index: int, codes: Array) -> None:
+        place = self._net.places[index]
+        self._place_count += len(codes) - len(self.stocks[index].codes)
+        self.stocks[index] = Stock(place.sort, codes)
+        if self._place_count > limits.MAX_PLACES:
+            message = (
+                f"it has {self._place_count:,} places or more, "
+                f"{len(codes):,} of them colours of {place.node.id!r}"
+            )
+            raise limits.too_large(message, limits.MAX_PLACES, place.position)

@@ -1,0 +1,163 @@
+"""The place/transition net of a coloured net: a place for each colour, a transition a binding."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from satura.formats.coloured import limits
+from satura.formats.coloured.arrays import Array, distinct
+from satura.formats.coloured.net import ColouredNet, Place, Transition
+from satura.formats.coloured.rules import Rules
+from satura.formats.coloured.scalars import UNBOUND, Table
+from satura.formats.coloured.sorts import decode
+from satura.formats.coloured.stocks import Fixpoint
+from satura.model.budget import Budget
+from satura.model.errors import InputError, Position
+from satura.model.factors import Factor
+from satura.model.folding import ColourSet, Family, Folding, Part
+from satura.model.system import Event, Model, Variable
+
+_BATCH = 50_000  # nodes made between two looks at the budget
+
+
+def unfold(net: ColouredNet, skeleton: Model, budget: Budget) -> Model:
+    """`skeleton` is the net without its colours."""
+    budget.status = "unfolding"
+    fixpoint = Fixpoint(net, budget)
+    _check_arcs(fixpoint.bindings, budget)
+    unfolding = _Unfolding(budget)
+    places = [
+        unfolding.add_place(place, stock.codes)
+        for place, stock in zip(net.places, fixpoint.stocks, strict=True)
+    ]
+    rules = Rules([stock.codes for stock in fixpoint.stocks])
+    transitions = [
+        unfolding.add_transition(transition, fixpoint.bindings.pop(transition), rules)
+        for transition in net.transitions
+    ]
+    _check_ids(places, unfolding.variables, [place.position for place in net.places])
+    _check_ids(transitions, unfolding.events, [each.node.position for each in net.transitions])
+    model = replace(
+        skeleton,
+        variables=tuple(unfolding.variables),
+        events=tuple(unfolding.events),
+        components=(),
+        folding=Folding(tuple(places), tuple(transitions)),
+    )
+    # Deriving these from the events would take longer than all of the unfolding.
+    vars(model)["factors"] = tuple(unfolding.factors)
+    return model
+
+
+class _Unfolding:
+    def __init__(self, budget: Budget) -> None:
+        self.variables: list[Variable] = []
+        self.events: list[Event] = []
+        self.factors: list[tuple[Factor, ...]] = []
+        self._budget = budget
+
+    def add_place(self, place: Place, codes: Array) -> Family:
+        node, first = place.node, len(self.variables)
+        point = None if place.sort else node.point
+        marking = place.marking.evaluate(UNBOUND)
+        for start in range(0, len(codes), _BATCH):
+            self._budget.check()
+            batch = codes[start : start + _BATCH]
+            pieces = [
+                _shown("[", colours, values, "]")
+                for colours, values in zip(place.sort, decode(place.sort, batch), strict=True)
+            ]
+            ids, names = _names(node.id, node.name, pieces)
+            self.variables += [
+                Variable(id, name, tokens, point=point)
+                for id, name, tokens in zip(ids, names, marking.at(batch).tolist(), strict=True)
+            ]
+        parts = map(_part, [""] * len(place.sort), place.sort, decode(place.sort, codes))
+        members = range(first, len(self.variables))
+        return Family(node.id, node.name, members, tuple(parts), node.point)
+
+    def add_transition(self, transition: Transition, table: Table, rules: Rules) -> Family:
+        node, slots, first = transition.node, transition.variables, len(self.events)
+        words = [slot.name for slot in slots]
+        if len(set(words)) < len(words):
+            words = [slot.id for slot in slots]
+        if slots:
+            table = table.pick(np.lexsort([table.columns[slot] for slot in reversed(slots)]))
+        point, position, priority = None if slots else node.point, node.position, node.priority
+        for _, batch in table.slices(transition.width + 2):
+            self._budget.check()
+            pieces = [
+                _shown(
+                    f"{'[' if slot is slots[0] else ','}{word}=",
+                    slot.colours,
+                    batch.columns[slot],
+                    "]" if slot is slots[-1] else "",
+                )
+                for slot, word in zip(slots, words, strict=True)
+            ]
+            ids, labels = _names(node.id, node.label, pieces)
+            guards, effects, factors = rules.of(transition, batch)
+            self.factors += factors
+            self.events += [
+                Event(id, label, guard, effect, position=position, priority=priority, point=point)
+                for id, label, guard, effect in zip(ids, labels, guards, effects, strict=True)
+            ]
+        parts = (_part(w, s.colours, table.columns[s]) for w, s in zip(words, slots, strict=True))
+        return Family(node.id, node.label, range(first, len(self.events)), tuple(parts), node.point)
+
+
+def _shown(before: str, colours: ColourSet, values: Array, after: str) -> list[str]:
+    used = distinct(values)
+    texts = np.array([before + colours.show(value) + after for value in used.tolist()], object)
+    shown: list[str] = texts[used.searchsorted(values)].tolist()
+    return shown
+
+
+def _names(id: str, name: str, pieces: list[list[str]]) -> tuple[list[str], list[str]]:
+    endings = list(map("".join, zip(*pieces, strict=True))) if pieces else [""]
+    ids = list(map(id.__add__, endings))
+    return ids, ids if name == id else list(map(name.__add__, endings))
+
+
+def _part(variable: str, colours: ColourSet, values: Array) -> Part:
+    return Part(variable, colours, array("q", values.tobytes()))
+
+
+def _check_arcs(bindings: dict[Transition, Table], budget: Budget) -> None:
+    """Counts them only if their bound is past the limit, and before any is built."""
+    if sum(table.rows * each.width for each, table in bindings.items()) <= limits.MAX_ARCS:
+        return
+    total = 0
+    for transition, count in _arc_counts(bindings):
+        budget.check()
+        if (total := total + count) > limits.MAX_ARCS:
+            node, rows = transition.node, bindings[transition].rows
+            message = (
+                f"it has {total:,} arcs or more; transition {node.id!r} has {rows:,} bindings "
+                f"of up to {transition.width:,} arcs each"
+            )
+            raise limits.too_large(message, limits.MAX_ARCS, node.position)
+
+
+def _arc_counts(bindings: dict[Transition, Table]) -> Iterator[tuple[Transition, int]]:
+    for transition, table in bindings.items():
+        for bag in (bag for arcs in transition.arcs.values() for bag in arcs.bags if bag.width):
+            for _, part in table.slices(bag.width):
+                yield transition, len(bag.evaluate(part).keys)
+
+
+def _check_ids(
+    families: list[Family],
+    nodes: Sequence[Variable] | Sequence[Event],
+    positions: Sequence[Position | None],
+) -> None:
+    """A node called `p[1]` may clash with a colour of `p`."""
+    suspects = [at for at, family in enumerate(families) if "[" in family.id]
+    uses = Counter(node.id for node in nodes) if suspects else Counter()
+    for at in suspects:
+        for member in families[at].members:
+            if uses[id := nodes[member].id] > 1:
+                raise InputError(f"two nodes unfold to the id {id!r}; rename one", positions[at])
