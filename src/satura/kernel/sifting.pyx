@@ -134,7 +134,8 @@ cdef class Sifter:
             current = self.levels + level
             table = self.source.locals + current.origin
             for i in range(table.count):
-                if intern_tuple(forest.meter, forest.locals + level, tuple_at(table, i)) != <long long>i:
+                node = intern_tuple(forest.meter, forest.locals + level, tuple_at(table, i))
+                if node != i:
                     raise ValueError("the forest numbers its local states in another way")
             made = array("I", [0]) * current.node_count
             for node in range(current.node_count):
@@ -196,7 +197,8 @@ cdef class Sifter:
                     count += 1
                 bucket.size += 1
         if count == 2:
-            self.used[0], self.used[1] = min(self.used[0], self.used[1]), max(self.used[0], self.used[1])
+            if self.used[0] > self.used[1]:
+                self.used[0], self.used[1] = self.used[1], self.used[0]
         elif count > 2:
             qsort(self.used, count, sizeof(uint32_t), compare_locals)
         for i in range(count):
@@ -246,7 +248,8 @@ cdef class Sifter:
         self.slot_count = count
         memset(self.slots, 0, count * sizeof(uint32_t))
         for node in range(self.lower.node_count):
-            self.slot_of(self.lower.edges + first[node], first[node + 1] - first[node])[0] = node + 1
+            count = first[node + 1] - first[node]
+            self.slot_of(self.lower.edges + first[node], count)[0] = node + 1
         return 0
 
     cdef int clear(self, Level* level, uint32_t origin) except -1 nogil:
@@ -257,9 +260,8 @@ cdef class Sifter:
     cdef int extend(self, Level* level, size_t size) except -1 nogil:
         """Add a node, with room for `size` edges."""
         cdef size_t start = level.first_edge[level.node_count]
-        make_room(
-            self.meter, &level.first_edge, &level.node_capacity, level.node_count + 2, sizeof(size_t)
-        )
+        cdef size_t needed = level.node_count + 2
+        make_room(self.meter, &level.first_edge, &level.node_capacity, needed, sizeof(size_t))
         make_room(self.meter, &level.edges, &level.edge_capacity, start + size, sizeof(Edge))
         level.node_count += 1
         level.first_edge[level.node_count] = start
