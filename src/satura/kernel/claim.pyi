@@ -1,0 +1,14 @@
+from collections.abc import Sequence
+from typing import Self, final
+
+from satura.kernel.circuit import Circuit
+
+@final
+class Claim:
+    def __new__(
+        cls,
+        circuit: Circuit,
+        arcs: Sequence[Sequence[tuple[int, int, int]]],
+        rules: Sequence[tuple[int | None, int, Sequence[int]]],
+        sink: int | None,
+    ) -> Self: ...
