@@ -32,6 +32,8 @@ def count(
     strategy: str = "saturation",
     order: FilePath = "auto",
     grouping: str = "auto",
+    reduce: bool = True,
+    cross_check: bool = False,
 ) -> Count:
     """Count the reachable states; with `full`, also edges, deadlock and token bounds.
 
@@ -42,7 +44,15 @@ def count(
 
     _require_model(model)
     budget = make_budget(timeout, max_memory)
-    options = Options(engine=engine, strategy=strategy, order=order, grouping=grouping, jobs=jobs)
+    options = Options(
+        engine=engine,
+        strategy=strategy,
+        order=order,
+        grouping=grouping,
+        jobs=jobs,
+        reduce=reduce,
+        cross_check=cross_check,
+    )
     counting = Counting(options, full=full)
     return counting.result(_supervise(lambda: counting.run(model, budget), budget))
 
@@ -61,6 +71,8 @@ def check(
     order: FilePath = "auto",
     grouping: str = "auto",
     until: str = "constrained",
+    reduce: bool = True,
+    cross_check: bool = False,
 ) -> list[Result]:
     """Decide the formulas, then those in the file `properties`: one result each, in that order.
 
@@ -78,6 +90,8 @@ def check(
         grouping=grouping,
         until=until,
         jobs=jobs,
+        reduce=reduce,
+        cross_check=cross_check,
     )
     texts = (formulas,) if isinstance(formulas, str) else tuple(formulas)
     files = () if properties is None else (properties,)

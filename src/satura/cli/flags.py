@@ -35,6 +35,10 @@ Engine = Annotated[str, typer.Option(metavar="NAME", help="auto, mdd, bdd or exp
 Strategy = Annotated[str, typer.Option(metavar="NAME", help="saturation, chaining or bfs.")]
 Order = Annotated[str, typer.Option(metavar="NAME|FILE", help="The order of the diagram's levels.")]
 Grouping = Annotated[str, typer.Option(metavar="NAME", help="Which places share a level.")]
+NoReduce = Annotated[bool, typer.Option("--no-reduce", help="Do not shrink the net first.")]
+CrossCheck = Annotated[
+    bool, typer.Option("--cross-check", help="Have a second engine confirm each answer.")
+]
 Until = Annotated[
     str, typer.Option(metavar="NAME", help="How EU is computed: constrained or classified.")
 ]

@@ -10,7 +10,7 @@ import typer
 from satura.cli import Status, flags
 from satura.cli.output import complain, say_json
 from satura.cli.session import Session, Source
-from satura.model.errors import InputError
+from satura.model.errors import DisagreementError, InputError
 from satura.portfolio.options import Options
 
 
@@ -38,8 +38,18 @@ def _options(
     strategy: flags.Strategy = "saturation",
     order: flags.Order = "auto",
     grouping: flags.Grouping = "auto",
+    no_reduce: flags.NoReduce = False,
+    cross_check: flags.CrossCheck = False,
 ) -> Options:
-    return Options(engine=engine, strategy=strategy, order=order, grouping=grouping, jobs=jobs)
+    return Options(
+        engine=engine,
+        strategy=strategy,
+        order=order,
+        grouping=grouping,
+        jobs=jobs,
+        reduce=not no_reduce,
+        cross_check=cross_check,
+    )
 
 
 _GROUPS: dict[type, Callable[..., object]] = {Session: _session, Source: _source, Options: _options}
@@ -63,6 +73,11 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
             if as_json:
                 say_json({"error": str(error)})
             raise typer.Exit(Status.BAD_INPUT) from None
+        except DisagreementError as error:
+            complain(f"error: the engines disagree, which is a fault in Satura: {error}")
+            if as_json:
+                say_json({"error": str(error)})
+            raise typer.Exit(Status.INTERNAL_ERROR) from None
 
     flat = [
         flag.replace(kind=inspect.Parameter.KEYWORD_ONLY)

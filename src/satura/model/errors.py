@@ -22,6 +22,10 @@ class InputError(Exception):
         self.position = position
 
 
+class DisagreementError(Exception):
+    """Under a cross-check, two engines gave different answers. That is a fault in Satura."""
+
+
 class LimitError(Exception):
     """A limit ended the work, so its question is undecided. The message names the limit."""
 

@@ -20,6 +20,8 @@ class Options:
     grouping: str = "auto"
     until: str = "constrained"
     jobs: int | None = None  # None is every processor that the process may use
+    reduce: bool = True  # whether a net may be shrunk first
+    cross_check: bool = False  # whether a second engine has to confirm each answer
 
     def __post_init__(self) -> None:
         require_one_of("engine", self.engine, ENGINES)
