@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from satura.formats.document import Document
+from satura.formats.pnml.labels import ColoursError
 from satura.formats.pnml.reader import NetReader
 from satura.model.budget import Budget
 from satura.model.system import Model
@@ -12,4 +13,10 @@ from satura.model.system import Model
 def read_pnml(
     path: Path, constants: Mapping[str, int], budget: Budget, *, ignore_timing: bool
 ) -> Model:
-    return NetReader(Document(path, budget), ignore_timing, constants).read()
+    try:
+        return NetReader(Document(path, budget), ignore_timing, constants).read()
+    except ColoursError:
+        pass  # a net's type does not tell: TAPAAL calls its coloured nets plain
+    from satura.formats.coloured import read_coloured
+
+    return read_coloured(Document(path, budget), ignore_timing, constants)

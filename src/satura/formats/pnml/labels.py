@@ -26,7 +26,7 @@ _HARMLESS = frozenset(
 )
 
 # What a label that is refused stands for, so that the message can name the feature.
-_COLOURED = ("hlinitialmarking", "hlinscription", "condition", "declaration", "structure")
+_COLOURED = ("hlinitialmarking", "hlinscription", "condition", "declaration", "structure", "dot")
 _FEATURES = {
     **dict.fromkeys(_COLOURED, "colours in this position"),
     **dict.fromkeys(("delay", "interval"), "time constraints in this form"),

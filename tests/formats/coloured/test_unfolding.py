@@ -1,0 +1,303 @@
+"""An unfolded net plays the same token game as the coloured one."""
+
+import random
+from collections import Counter
+
+import pytest
+from coloured_nets import Net, successor
+
+import satura
+from satura.formats.coloured import limits, scalars, search, stocks
+from satura.model.factors import decompose
+
+SORTS = {
+    "Dot": "dot",
+    "Truth": "bool",
+    "Letter": ["a", "b", "c"],
+    "Number": range(-1, 3),
+    "Small": range(1, 3),
+    "Pair": ("Letter", "Number"),
+    "Twins": ("Letter", "Letter"),
+    "Nested": ("Truth", "Pair"),
+}
+VARIABLES = {"x": "Letter", "y": "Letter", "n": "Number", "s": "Small", "f": "Truth", "p": "Pair"}
+PARTITIONS = {"Kind": ("Letter", {"outer": ["a", "c"], "inner": ["b"]})}
+ORDERS = ("lessthan", "lessthanorequal", "greaterthan", "greaterthanorequal")
+
+
+class RandomTerms:
+    def __init__(self, rng, variables):
+        self.rng = rng
+        self.variables = variables
+
+    def pick(self, *makers):
+        return self.rng.choice(makers)()
+
+    def colour(self, sort, depth):
+        rng = self.rng
+        own = [name for name in self.variables if VARIABLES[name] == sort]
+        if own and rng.random() < 0.6:
+            return rng.choice(own)
+        if sort == "Dot":
+            return ("dotconstant",)
+        if sort == "Truth":
+            return self.condition(depth - 1)
+        if sort == "Kind":
+            return ("partitionelementof", "Kind", self.colour("Letter", depth - 1))
+        if isinstance(SORTS[sort], tuple):
+            return ("tuple", *(self.colour(part, depth) for part in SORTS[sort]))
+        if depth > 0 and rng.random() < 0.5:
+            return (rng.choice(["successor", "predecessor"]), sort, self.colour(sort, depth - 1))
+        value = rng.choice(SORTS[sort])
+        return value if sort == "Letter" else ("in", sort, value)
+
+    def count(self, depth):
+        if depth <= 0 or self.rng.random() < 0.7:
+            return self.rng.choice([0, 1, 1, 1, 1, 1, 2])
+        return self.pick(
+            lambda: self.colour("Small", depth - 1),
+            lambda: ("cardinality", self.bag("Letter", depth - 1)),
+            lambda: ("cardinalityof", self.bag("Pair", depth - 1), self.colour("Pair", 0)),
+            lambda: (self.rng.choice(["addition", "mult"]), self.count(0), self.count(depth - 1)),
+            lambda: (
+                self.rng.choice(["div", "mod"]),
+                self.count(depth - 1),
+                self.colour("Small", 0),
+            ),
+        )
+
+    def condition(self, depth):
+        rng = self.rng
+        if depth < 0:
+            return rng.random() < 0.7
+
+        def compared(names, sorts):
+            sort = rng.choice(sorts)
+            return (rng.choice(names), self.colour(sort, depth), self.colour(sort, depth))
+
+        def difference():
+            return ("subtraction", self.colour("Number", 0), self.count(depth - 1))
+
+        return self.pick(
+            lambda: compared(["equality", "inequality"], [*SORTS, "Letter", "Kind"]),
+            lambda: compared(ORDERS, ["Letter", "Number"]),
+            lambda: compared(["ltp", "gtp"], ["Kind"]),
+            lambda: ("equality", self.colour("Small", 1), self.colour("Number", 1)),
+            lambda: (rng.choice(["lt", "leq", "gt", "geq"]), difference(), self.count(depth)),
+            lambda: (
+                rng.choice(["contains", "equality"]),
+                *(self.bag("Letter", depth - 1) for _ in range(2)),
+            ),
+            lambda: ("not", self.condition(depth - 1)),
+            lambda: ("imply", self.condition(depth - 1), self.condition(depth - 1)),
+            lambda: ("and", *(self.condition(depth - 1) for _ in range(rng.randint(1, 3)))),
+            lambda: ("or", *(self.condition(depth - 1) for _ in range(rng.randint(1, 3)))),
+        )
+
+    def bag(self, sort, depth):
+        if depth <= 0 or self.rng.random() < 0.5:
+            colour = self.colour(sort, 1 if depth >= 0 else -1)
+            if sort == "Number" and "s" in self.variables and self.rng.random() < 0.3:
+                colour = "s"  # a narrower range
+            return ("numberof", self.count(depth), colour)
+        if isinstance(SORTS[sort], tuple) and self.rng.random() < 0.4:
+            return ("tuple", *(self.bag(part, depth - 1) for part in SORTS[sort]))
+        return self.pick(
+            lambda: ("all", sort),
+            lambda: ("empty", sort),
+            lambda: ("add", self.bag(sort, depth - 1), self.bag(sort, depth - 1)),
+            lambda: ("subtract", ("all", sort), self.bag(sort, depth - 1), self.bag(sort, 0)),
+            lambda: ("subtract", self.bag(sort, depth - 1), self.bag(sort, depth - 1)),
+            lambda: ("scalarproduct", self.count(depth - 1), self.bag(sort, depth - 1)),
+        )
+
+
+def random_net(rng):
+    net = Net(SORTS, VARIABLES, partitions=PARTITIONS)
+    ground = RandomTerms(rng, [])
+    for number in range(rng.randint(2, 4)):
+        sort = rng.choice(list(SORTS))
+        marking = ("add", *(ground.bag(sort, 2) for _ in range(rng.randint(1, 4))))
+        net.places[f"P{number}"] = (sort, marking if rng.random() < 0.8 else None)
+    for id in ("T0", "T1", "T2"):
+        terms = RandomTerms(rng, rng.sample(list(VARIABLES), rng.randint(1, 3)))
+        net.transitions[id] = terms.condition(2) if rng.random() < 0.6 else None
+        for kind in ("in", "out", *rng.choices(["in", "out", "out", "read", "inhibitor"], k=2)):
+            place = rng.choice(list(net.places))
+            ends = (id, place) if kind == "out" else (place, id)
+            special = [] if kind in ("in", "out") else [kind]
+            net.arcs.append((*ends, terms.bag(net.places[place][0], 2), *special))
+    return net
+
+
+def marking_of(model, values):
+    return +Counter({model.variables[index].id: value for index, value in enumerate(values)})
+
+
+def steps_of(model, marking):
+    values = [marking[variable.id] for variable in model.variables]
+    for event, factors in zip(model.events, model.factors, strict=True):
+        if all(factor.low <= values[factor.variable] <= factor.high for factor in factors):
+            amounts = {factor.variable: factor.amount for factor in factors}
+            after = [value + amounts.get(index, 0) for index, value in enumerate(values)]
+            yield event.id, marking_of(model, after)
+
+
+def plain_fixpoint(net, bindings):
+    marked, kept = set(net.initial()), {}
+    while new := {
+        name: rule
+        for name, rule in bindings.items()
+        if name not in kept and all(marked >= set(bag) for bag in (rule["takes"], *rule["read"]))
+    }:
+        kept |= new
+        marked.update(*(rule["gives"] for rule in new.values()))
+    return marked, set(kept)
+
+
+def play(net, model, bindings, rng):
+    """Compares every step from the markings of a random run. Returns how many there were."""
+    assert model.factors == tuple(map(decompose, model.events))
+    marking, compared = net.initial(), 0
+    assert marking_of(model, model.initial_state) == marking
+    for _ in range(5):
+        steps = {name: successor(rule, marking) for name, rule in bindings.items()}
+        steps = {name: after for name, after in steps.items() if after is not None}
+        assert dict(steps_of(model, marking)) == steps
+        if not steps:
+            break
+        compared += len(steps)
+        marking = rng.choice(list(steps.values()))
+    return compared
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_nets_keep_exactly_what_may_occur_and_behave_alike(tmp_path, monkeypatch, seed):
+    if seed % 2:  # so that small tables are cut into chunks too
+        monkeypatch.setattr(search, "CHUNK", 5)
+        monkeypatch.setattr(scalars, "CHUNK", 150)
+    rng, compared = random.Random(seed), 0
+    for _ in range(35):
+        net = random_net(rng)
+        model, bindings = net.load(tmp_path), net.bindings()
+        places, transitions = plain_fixpoint(net, bindings)
+        assert sorted(variable.id for variable in model.variables) == sorted(places)
+        assert sorted(event.id for event in model.events) == sorted(transitions)
+        compared += play(net, model, bindings, rng)
+    assert compared > 200
+
+
+def test_giving_a_place_all_of_its_colours_changes_no_behaviour(tmp_path, monkeypatch):
+    for name in ("_FREE_STEPS", "_FREE_ROUNDS", "_STEPS_PER_PLACE"):
+        monkeypatch.setattr(stocks, name, 0)
+    rng, spare = random.Random(9), 0
+    for _ in range(25):
+        net = random_net(rng)
+        model, bindings = net.load(tmp_path), net.bindings()
+        play(net, model, bindings, rng)
+        spare += len(model.variables) - len(plain_fixpoint(net, bindings)[0])
+    assert spare > 0
+
+
+def wide_net(colours, variables, guard=None):
+    return Net({"N": range(colours)}, dict.fromkeys(variables, "N"), transitions={"t": guard})
+
+
+def test_bindings_that_a_guard_rules_out_are_never_listed(tmp_path):
+    def entry(*values):
+        return ("and", *(("equality", name, v) for name, v in zip("wxyz", values, strict=True)))
+
+    table = wide_net(1000, "wxyz", ("or", entry(1, 2, 3, 4), entry(999, 0, 7, 7)))
+    events = table.load(tmp_path).events
+    assert [event.id for event in events] == ["t[w=1,x=2,y=3,z=4]", "t[w=999,x=0,y=7,z=7]"]
+
+    chain = ("and", ("equality", "x", 5), ("equality", ("successor", "N", "y"), "x"))
+    assert [event.id for event in wide_net(10**12, "xy", chain).load(tmp_path).events] == [
+        "t[x=5,y=4]"
+    ]
+
+
+def test_only_the_colours_that_reach_a_place_are_unfolded(tmp_path):
+    net = wide_net(10**6, "xyz")
+    net.sorts["Edge"] = ("N", "N")
+    edges = ("add", *(("tuple", *edge) for edge in [(0, 500), (500, 999_999), (7, 8)]))
+    net.places = {"Edges": ("Edge", edges), "Paths": ("Edge", ("tuple", 0, 0))}
+    net.arcs = [
+        ("Paths", "t", ("tuple", "x", "y")),
+        ("Edges", "t", ("tuple", "y", "z"), "read"),
+        ("t", "Paths", ("tuple", "x", "z")),
+    ]
+    model = net.load(tmp_path)
+    assert [event.id for event in model.events] == ["t[x=0,y=0,z=500]", "t[x=0,y=500,z=999999]"]
+    assert len(model.variables) == 6
+
+
+def test_a_long_counter_does_not_take_a_round_for_each_value(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_STEPS", 10_000_000)
+    net = wide_net(20_000, "x")
+    net.places = {"Clock": ("N", 0)}
+    net.arcs = [("Clock", "t", "x"), ("t", "Clock", ("successor", "N", "x"))]
+    assert len(net.load(tmp_path).events) == 20_000
+
+
+def test_constant_places_count_in_the_figures_of_the_state_space(tmp_path):
+    net = wide_net(3, "xy", ("lessthan", "x", "y"))
+    net.places = {"Table": ("N", ("add", ("numberof", 7, 0), ("numberof", 2, 1)))}
+    count = satura.count(net.load(tmp_path), full=True)
+    assert (count.states, count.edges) == (1, 3)
+    assert (count.max_tokens_in_place, count.max_tokens_per_marking) == (7, 9)
+
+
+def test_a_net_in_which_no_colour_occurs_has_one_state(tmp_path):
+    net = wide_net(3, "x")
+    net.places, net.arcs = {"Empty": ("N", None)}, [("Empty", "t", "x")]
+    count = satura.count(net.load(tmp_path), full=True)
+    assert (count.states, count.edges, count.max_tokens_in_place) == (1, 0, 0)
+
+
+MENTIONS_XYZ = ("or", True, ("equality", "x", "y"), ("equality", "y", "z"))
+
+
+def refusal(net, folder):
+    with pytest.raises(satura.InputError, match="too large") as error:
+        net.load(folder)
+    return str(error.value)
+
+
+def test_too_many_bindings_are_refused_with_their_number(tmp_path):
+    assert refusal(wide_net(1000, "xyz", MENTIONS_XYZ), tmp_path).endswith(
+        "net.pnml:2: the unfolding is too large: transition 't' has 1,000,000,000 bindings, "
+        "and the limit is 2,000,000"
+    )
+    assert "1.00e36 bindings" in refusal(wide_net(10**12, "xyz", MENTIONS_XYZ), tmp_path)
+    guarded = wide_net(10_000, "xy", ("inequality", "x", "y"))
+    assert "or more, out of 100,000,000 combinations" in refusal(guarded, tmp_path)
+    two = wide_net(1200, "xy", ("or", ("equality", "x", "y"), True))
+    two.transitions["u"] = two.transitions["t"]
+    assert "2,880,000 bindings or more, 1,440,000 of them" in refusal(two, tmp_path)
+
+
+def test_a_large_product_with_no_binding_is_not_refused(tmp_path):
+    net = wide_net(1000, "wxyz", ("and", MENTIONS_XYZ, ("lessthan", "w", "w")))
+    assert net.load(tmp_path).events == ()
+
+
+def test_a_hopeless_search_is_refused(tmp_path):
+    net = wide_net(10**6, "xy", ("equality", ("mult", "x", "y"), 999_983))
+    assert "finding the bindings of 't' takes at least" in refusal(net, tmp_path)
+
+
+def test_too_many_places_are_refused_with_their_number(tmp_path):
+    net = wide_net(10**9, "")
+    net.places = {"P": ("N", ("all", "N"))}
+    assert "it lists 1,000,000,000 colours" in refusal(net, tmp_path)
+    net.sorts["N"] = range(1_500_000)
+    net.places["Q"] = net.places["P"]
+    assert "3,000,000 places or more, 1,500,000 of them colours of 'Q'" in refusal(net, tmp_path)
+
+
+def test_too_many_arcs_are_refused_with_their_number(tmp_path):
+    net = wide_net(5000, "x")
+    net.places = {"P": ("N", ("all", "N"))}
+    net.arcs = [("P", "t", ("subtract", ("all", "N"), "x"))]
+    assert "'t' has 5,000 bindings of up to 5,000 arcs each" in refusal(net, tmp_path)
