@@ -74,6 +74,7 @@ class Document:
             no_network=True,
             remove_comments=True,
             remove_pis=True,
+            remove_blank_text=True,
             collect_ids=False,
         )
         checked = False

@@ -96,11 +96,14 @@ class NetBuilder:
         priority: int = 0,
         point: Point | None = None,
     ) -> int:
-        if id in self.transitions:
-            raise InputError(f"there is already a transition {id!r}", position)
-        transition = Transition(id, _shown(name, id), component, position, priority, point)
+        return self.adopt(Transition(id, _shown(name, id), component, position, priority, point))
+
+    def adopt(self, transition: Transition) -> int:
+        if transition.id in self.transitions:
+            message = f"there is already a transition {transition.id!r}"
+            raise InputError(message, transition.position)
         self.transition_at.append(transition)
-        return self.transitions.setdefault(id, len(self.transitions))
+        return self.transitions.setdefault(transition.id, len(self.transitions))
 
     def add_arc(
         self,

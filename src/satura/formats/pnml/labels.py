@@ -63,6 +63,20 @@ def spelling_of(tag: str) -> str:
     return local_name(tag).lower()
 
 
+def sole_text(label: Element) -> str | None:
+    """The value of a label in the standard's form, a `<text>` and perhaps graphics, or None."""
+    if label.text is not None or label.keys():
+        return None
+    text = None
+    for part in children_of(label):
+        kind = spelling_of(part.tag)
+        if kind == "text" and text is None and not len(part) and part.tail is None:
+            text = part.text or ""
+        elif kind != "graphics" or part.tail is not None:
+            return None
+    return text
+
+
 class Labels:
     """The labels of one element. Each of the `known` names has its text or its term, or neither."""
 
@@ -85,8 +99,11 @@ class Labels:
                 raise unsupported(document, element, f"the attribute {attribute!r}", spelling)
         for child in children_of(element):
             spelling = spelling_of(child.tag)
-            if spelling in known:
-                self._read(known[spelling], child)
+            if (label := known.get(spelling)) is not None:
+                if label == "name" and (text := sole_text(child)) is not None:
+                    self.values.setdefault(label, text)
+                else:
+                    self._read(label, child)
             elif spelling == "graphics":
                 self._graphics = child
             elif spelling == "toolspecific":
@@ -99,8 +116,9 @@ class Labels:
     def error(self, problem: str) -> InputError:
         return self.document.error(f"{describe(self.element)} {problem}", self.element)
 
-    def name(self) -> str:
-        return " ".join(self.values.get("name", "").split())
+    def name(self, id: str = "") -> str:
+        text = self.values.get("name", id)
+        return id if text == id else " ".join(text.split()) or id
 
     def is_true(self, label: str) -> bool:
         return self.values.get(label, "").lower() == "true"

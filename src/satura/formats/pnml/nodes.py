@@ -6,7 +6,7 @@ from typing import cast
 from satura.formats.document import Document, Element, local_name
 from satura.formats.net import ArcKind, NetBuilder, Transition
 from satura.formats.pnml import layout, snakes
-from satura.formats.pnml.arcs import ARC_LABELS, BOTH_WAYS, Arc, arc_kind
+from satura.formats.pnml.arcs import ARC_LABELS, BOTH_WAYS, Arc, arc_kind, plain_weight
 from satura.formats.pnml.clocks import Clocks
 from satura.formats.pnml.labels import Labels, describe
 from satura.formats.pnml.references import Reference, follow
@@ -24,10 +24,11 @@ _TRANSITION_LABELS = {
     key: key
     for key in ("name", "priority", "timed", "rate", "delay", "type", "subprocess", "emitor")
 }
+_COMMON_LABELS = frozenset({"name", "marking"})  # a node with no others needs no more checks
 
 _REFERENCES = {"referencePlace": "place", "referenceTransition": "transition"}
 _ARCS = ("arc", "inputArc", "outputArc", "inhibitorArc")
-_BARE = ["id", "source", "target"]
+_PLAIN_ATTRIBUTES = ["id", "source", "target"]
 NODE_ELEMENTS = frozenset({"place", "transition", *_REFERENCES, *_ARCS})
 
 
@@ -78,20 +79,21 @@ class Nodes:
         return None
 
     def read_all(self, elements: Iterable[Element]) -> None:
-        """As `read` does for each. Most of a large net is arcs with no label: they go directly."""
+        """As `read` does for each. Most of a large net is plain arcs, which go the short way."""
         places, transitions, seen = self._net.places, self._net.transitions, self._arc_hashes
         transition_at = self._net.transition_at
         for element in elements:
-            if len(element) or element.keys() != _BARE or local_name(element.tag) != "arc":
+            is_plain = element.keys() == _PLAIN_ATTRIBUTES and local_name(element.tag) == "arc"
+            if not is_plain or not (weight := plain_weight(element) if len(element) else 1):
                 self.read(element)
                 continue
             id, source, target = cast("list[str]", element.values())
-            if (key := hash((id, source, target, None))) in seen:
+            if (key := hash((id, source, target, None))) in seen or not id:
                 self.read(element)
-            elif (place := places.get(source)) is not None and target in transitions:
-                transition_at[transitions[target]].flat_arcs += ("input", place, 1)
-            elif (place := places.get(target)) is not None and source in transitions:
-                transition_at[transitions[source]].flat_arcs += ("output", place, 1)
+            elif source in places and target in transitions:
+                transition_at[transitions[target]].flat_arcs += ("input", places[source], weight)
+            elif source in transitions and target in places:
+                transition_at[transitions[source]].flat_arcs += ("output", places[target], weight)
             else:
                 self.read(element)
             seen.add(key)
@@ -137,9 +139,6 @@ class Nodes:
         if self._subprocess and (border := net.places.get(element.get("id", ""))) is not None:
             self._subprocess.borders.add(border)
             return
-        if (kind := labels.values.get("type", "")).lower() not in ("", "channel"):
-            raise labels.error(f"has the type {kind!r}: only ordinary places are supported")
-        self._clocks.check_ages(labels)
         place = net.add_place(
             self._new_id(element),
             snakes.black_tokens(labels) if labels.terms else labels.count("marking", 0),
@@ -150,34 +149,42 @@ class Nodes:
         )
         if net.place_at[place].point:
             self._page.append(net.place_at[place])
+        if labels.values.keys() <= _COMMON_LABELS:
+            return
+        if (kind := labels.values.get("type", "")).lower() not in ("", "channel"):
+            raise labels.error(f"has the type {kind!r}: only ordinary places are supported")
+        self._clocks.check_ages(labels)
         if tokens := labels.count("final marking", 0):
             self.final_marking[place] = tokens
         if labels.is_true("cases"):
             self._case_places.add(place)
 
     def _read_transition(self, element: Element) -> None:
-        net, labels = self._net, Labels(self._document, element, _TRANSITION_LABELS)
+        labels = Labels(self._document, element, _TRANSITION_LABELS)
         id, position = self._new_id(element), self._document.position(element)
-        if (kind := labels.values.get("type", "").upper()) not in ("", "AND", "XOR"):
-            raise labels.error(f"has the type {labels.values['type']!r}, which is not supported")
-        priority = 0
-        if text := labels.values.get("priority"):
-            priority = self._document.integer(text, f"the priority of transition {id!r}", element)
-        name, point = labels.name() or id, labels.point()
-        if kind == "XOR" or labels.is_true("subprocess"):
-            transition = Transition(id, name, None, position, priority, point)
-            self._compounds[id] = Choice(transition) if kind == "XOR" else Subprocess(transition)
-        else:
-            net.add_transition(id, name=name, position=position, priority=priority, point=point)
-            transition = net.transition_at[-1]
-        if len(labels.values) > ("name" in labels.values):
-            self._clocks.check_delay(labels, transition)
-        if point:
+        transition = Transition(id, labels.name(id), None, position, 0, labels.point())
+        if transition.point:
             self._page.append(transition)
         if self._subprocess:
             self._subprocess.is_drawn = True
+        if not labels.values.keys() <= _COMMON_LABELS:
+            self._read_rarer_labels(labels, transition)
+        if id not in self._compounds:
+            self._net.adopt(transition)
+
+    def _read_rarer_labels(self, labels: Labels, transition: Transition) -> None:
+        if text := labels.values.get("priority"):
+            what = f"the priority of transition {transition.id!r}"
+            transition.priority = self._document.integer(text, what, labels.element)
+        self._clocks.check_delay(labels, transition)
+        if (kind := labels.values.get("type", "")).upper() == "XOR":
+            self._compounds[transition.id] = Choice(transition)
+        elif kind.upper() not in ("", "AND"):
+            raise labels.error(f"has the type {kind!r}, which is not supported")
+        elif labels.is_true("subprocess"):
+            self._compounds[transition.id] = Subprocess(transition)
         if labels.is_true("emitor"):
-            self._emitor = id
+            self._emitor = transition.id
 
     def _read_arc(self, element: Element) -> Arc:
         id, source, target = element.get("id"), element.get("source"), element.get("target")

@@ -1,6 +1,6 @@
 """The units of a nested-unit Petri net (Garavel, "Nested-Unit Petri Nets", 2015)."""
 
-from satura.formats.document import Document, Element
+from satura.formats.document import Document, Element, children_of, local_name
 from satura.formats.net import NetBuilder
 
 
@@ -43,4 +43,7 @@ def read_units(document: Document, tool: Element, net: NetBuilder) -> None:
 
 
 def _listed(unit: Element, name: str) -> list[str]:
-    return (unit.findtext(f"{{*}}{name}") or "").split()
+    for part in children_of(unit):
+        if local_name(part.tag) == name:
+            return (part.text or "").split()
+    return []

@@ -90,8 +90,8 @@ class NetReader:
     def _batches(self) -> Iterator[list[Element]]:
         net = None
         for root in self.document.grow("pnml"):
-            if net is None and (first := root.find("{*}net")) is not None and len(first) > 1:
-                net = self._start(root, first)
+            if net is None and _has_begun(root):
+                net = self._start(root, self._first_net(root))
             if net is not None and not self.is_tapaal:
                 yield from self._harvest(net, is_complete=False)
         root = self.document.root
@@ -119,26 +119,26 @@ class NetReader:
         kept = self._kept.get(page, 0)
         children = cast("list[Element]", page[kept:])  # type: ignore[index]
         last = None if is_complete or not children else children.pop()
-        self.nodes.enter(page)
-        if NODE_ELEMENTS.issuperset(map(local_name, {child.tag for child in children})):
-            for start in range(0, len(children), _BATCH):
+        foreign = {tag for tag in {c.tag for c in children} if local_name(tag) not in NODE_ELEMENTS}
+        stops = [at for at, child in enumerate(children) if child.tag in foreign] if foreign else []
+        start = 0
+        for stop in (*stops, len(children)):
+            self.nodes.enter(page)
+            for first in range(start, stop, _BATCH):
                 self.document.budget.check()
-                yield children[start : start + _BATCH]
-            count = len(children)
-            children.clear()  # lxml frees an element quickly if no object stands for it
-            del page[kept : kept + count]
-        else:
+                yield children[first : min(stop, first + _BATCH)]
+            if stop < len(children) and self._holds_nodes(children[stop]):
+                yield from self._harvest(children[stop], is_complete=True)
+            start = stop + 1
+        self._kept[page] = kept + len(stops)
+        if stops:
             for child in children:
-                self.document.budget.check()
-                if local_name(child.tag) in NODE_ELEMENTS:
-                    yield [child]
+                if child.tag not in foreign:
                     page.remove(child)
-                    continue
-                kept += 1
-                if self._holds_nodes(child):
-                    yield from self._harvest(child, is_complete=True)
-                    self.nodes.enter(page)
-            self._kept[page] = kept
+        else:
+            end = kept + len(children)
+            children.clear()  # lxml frees an element much faster if no object stands for it
+            del page[kept:end]
         if last is not None and self._holds_nodes(last):
             yield from self._harvest(last, is_complete=False)
 
@@ -207,3 +207,9 @@ class NetReader:
                 raise self.document.error(f"{what} is negative ({tokens[place]})", entry)
         if any(tokens.values()):  # ProM and pm4py write an empty marking when none is declared
             self.net.add_final_marking(tokens)
+
+
+def _has_begun(root: Element) -> bool:
+    """Whether enough has been read to tell which editor wrote the file."""
+    net = root.find("{*}net")
+    return net is not None and next(net.iter("{*}place", "{*}page", "{*}arc"), None) is not None
