@@ -246,3 +246,16 @@ def test_the_manuals_properties_hold(tmp_path):
         ["deadlock-free", "all work ends", "gets_done[1]", "gets_done[2]"], True
     )
     assert most.query == Maximum(((2, 1),))
+
+
+def test_priorities_are_ranked(tmp_path):
+    text = """spn 1
+    place F = 1, priority
+    transition low: F -> priority priority -1
+    transition plain: F -> F
+    transition high[i in 1..2]: 0 -> F priority 10 * i when priority
+    """
+    model = load_text(tmp_path / "net.spn", text)
+    assert [event.priority for event in model.events] == [0, 1, 2, 3]
+    with pytest.raises(InputError, match="a transition has one priority"):
+        load_text(tmp_path / "net.spn", "spn 1 transition t: 0 -> 0 priority 1 priority 2")

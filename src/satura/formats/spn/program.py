@@ -173,6 +173,7 @@ class Program:
             if clause.data == "reset"
             for reference in children(clause)
         ]
+        priority = self._priority(clauses, context)
 
         def declare(bindings: Bindings, component: int | None) -> None:
             tests: list[tuple[ArcKind, int, int]] = []
@@ -181,7 +182,9 @@ class Program:
                     return
                 tests += test_arcs(guard, position)
             id = pattern.name(bindings)
-            transition = net.add_transition(id, component=component, position=pattern.position)
+            transition = net.add_transition(
+                id, component=component, position=pattern.position, priority=priority(bindings)
+            )
             for kind, side, position in sides:
                 for place, weight in multiset(side(bindings), position).items():
                     net.add_arc(kind, place, transition, weight, position)
@@ -192,6 +195,12 @@ class Program:
                     net.add_arc("reset", place, transition)
 
         return declare
+
+    def _priority(self, clauses: list[Node], context: Context) -> Number:
+        stated = [clause for clause in clauses if clause.data == "priority"]
+        if len(stated) > 1:
+            raise self._source.error("a transition has one priority", stated[1])
+        return self._arithmetic.number(children(stated[0])[0], context) if stated else lambda _: 0
 
     def _final(self, node: Node, context: Context) -> Action:
         marking = self._arithmetic.quantity(children(node)[0], context)
