@@ -1,7 +1,9 @@
 import random
+from dataclasses import replace
 from itertools import product
 
 import oracle
+import programs
 import pytest
 from nets_by_arcs import net, philosophers
 
@@ -15,6 +17,7 @@ from satura.kernel.survey import Survey
 from satura.model.budget import Budget
 from satura.model.errors import OutOfTimeError, OutOfWorkError
 from satura.model.expressions import increase
+from satura.model.factors import decompose
 from satura.model.system import Event, Model, Variable
 from satura.model.trace import Pump, UnboundedError
 
@@ -39,8 +42,12 @@ def assert_pumps(model, pump, rounds=6):
     def run(ids):
         for event in map(events.get, ids):
             assert oracle.is_enabled(event, state)
-            for statement in event.effect:
-                state[statement.variable] = oracle.evaluate(statement.value, state)
+            assert not model.has_priorities or model.events.index(event) in programs.enabled(
+                model, state
+            )
+            for factor in decompose(event):  # in integers that may pass 64 bits
+                kept = 0 if factor.resets else state[factor.variable]
+                state[factor.variable] = factor.amount + kept
 
     assert pump.growing
     run(pump.prefix)
@@ -240,3 +247,46 @@ def test_small_slices_and_a_deadline_lose_nothing():
     assert_pumps(model, stop.value.pump)
     with pytest.raises(UnboundedError):
         search.run()
+
+
+def with_priorities(model, priorities):
+    events = tuple(replace(event, priority=priorities(event)) for event in model.events)
+    return replace(model, events=events)
+
+
+@pytest.mark.parametrize(
+    ("urgent", "is_bounded"),
+    [("30*a ->", True), ("?30*a on ->", True), ("30*a never ->", False), ("!3*a -> a", False)],
+)
+def test_growth_that_enables_a_higher_priority_is_no_pump(urgent, is_bounded):
+    model = net({"on": 1}, {"fill": "?on -> a", "urgent": urgent})
+    answer = outcome(with_priorities(model, lambda event: int(event.id == "urgent")))
+    assert answer == "bounded" if is_bounded else answer.cycle == ("fill",)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_pumps_under_random_priorities_repeat_for_long(seed):
+    rng, answers = random.Random(seed), []
+    for plain in random_nets(200 + seed, 30):
+        model = with_priorities(plain, lambda _: rng.randrange(2))
+        answers.append(answer := outcome(model, 3 * 10**5))
+        if answer == "bounded":
+            assert programs.Oracle(model, 100_000).states
+        elif answer != "open":
+            assert_pumps(model, answer, rounds=40)
+    assert "bounded" in answers
+    assert any(isinstance(answer, Pump) for answer in answers)
+
+
+def test_the_hunter_waits_for_steps_of_a_higher_priority():
+    tokens, moves = philosophers(30)
+    model = net(tokens, moves | {"ask": "?eats7 ?eats20 -> asked", "log": "asked -> logged"})
+    model = with_priorities(model, lambda event: int(event.id == "log"))
+    suspects = suspect_events(model, Budget())
+    hunter = Hunter(make_stepper(model, Meter(Budget())), suspects, 0)
+    candidates = (certify(model, *hunter.search(10**7), Budget()) for _ in range(50))
+    assert_pumps(model, next(filter(None, candidates)))
+
+
+def test_a_program_has_no_pump():
+    assert outcome(programs.program([0], ([], [increase(0, 1)]))) == "bounded"

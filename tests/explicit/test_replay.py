@@ -1,13 +1,16 @@
 import random
 
 import oracle
+import programs
 import pytest
 from nets_by_arcs import net
+from programs import op, program
 
 from satura.explicit.replay import replay
 from satura.formats.net import NetBuilder
 from satura.model.budget import Budget
 from satura.model.errors import OutOfTimeError, TokenOverflowError
+from satura.model.expressions import Assign, Choose, Element, Option, Read, compare
 from satura.model.trace import Trace
 
 SWITCH = net({"off": 1}, {"up": "off -> on", "down": "on -> off", "look": "?on ->"})
@@ -83,3 +86,60 @@ def test_limits_are_not_mistaken_for_faults():
         replay(net({}, {"t": f"-> {2**62}*a"}), Trace(("t", "t")), Budget())
     with pytest.raises(OutOfTimeError):
         replay(SWITCH, Trace(("up",)), Budget(timeout=0))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_program_replays_with_its_choices_messages_and_faults(seed):
+    rng = random.Random(seed)
+    model, graph = programs.random_case(seed)
+    state, events, choices, runs = graph.initial, [], [], []
+    while len(events) < 20 and graph.steps[state]:
+        event, outcomes = rng.choice(list(graph.steps[state].items()))
+        events.append(model.events[event].id)
+        choices.append(rng.randrange(len(outcomes)))
+        runs.append(outcomes[choices[-1]])
+        state = runs[-1].state
+
+    result = replay(model, Trace(tuple(events), None, tuple(choices)), Budget())
+    assert (result.valid, result.ends_dead) == (True, state in graph.dead)
+    values = dict(zip(model.variables, graph.initial, strict=True))
+    for step, run in zip(result.steps, runs, strict=True):
+        values |= {change.variable: change.after for change in step.changes}
+        assert tuple(values.values()) == run.state
+        assert step.output == "".join(f"value {shown[0]}\n" for _, shown in run.messages)
+        assert step.faults == tuple(model.signals[signal] for signal in run.signals if signal < 2)
+    for index, event in enumerate(model.events):
+        longer = replay(model, Trace((*events, event.id), None, (*choices, 0)), Budget())
+        assert longer.valid == (index in graph.steps[state])
+
+
+GUARDED = program(
+    [0, 5, 1, 1],
+    ([compare(0, "==", 2), compare(1, "<", 3)], []),
+    ([op("<", op("+", Read(0), 9), Element((0, 1, 2), Read(3)))], []),
+    ([], []),
+    ([compare(0, "==", 0)], [Choose((Option(1), Option(2))), Assign(0, 1)], 1),
+)
+
+
+@pytest.mark.parametrize(
+    ("trace", "reason"),
+    [
+        (Trace(("e0",)), "'v0' is 0 and must be 2; 'v1' is 5 and must be at most 2"),
+        (
+            Trace(("e1",)),
+            "(v0 + 9) < {v0, ..., v2}[v3] is false (v0 is 0; v1 is 5; v2 is 1; v3 is 1)",
+        ),
+        (Trace(("e2",)), "'e2' cannot fire: 'e3' has a higher priority and is enabled"),
+        (Trace(("e3",), None, (2,)), "'e3' has no outcome 2 here: its last is 1"),
+        (Trace(("e3",), None, (0, 0)), "there are 2 choices for 1 events"),
+        (Trace(("e3",), 0, (0,)), "the loop does not close: 'v0' goes from 0 to 1"),
+    ],
+)
+def test_a_fault_in_a_program_is_explained(trace, reason):
+    assert replay(GUARDED, trace, Budget()).reason.endswith(reason)
+
+
+def test_a_lasso_may_stutter_in_a_dead_state():
+    result = replay(net({"a": 1}, {"t": "a ->"}), Trace(("t",), 1), Budget())
+    assert (result.valid, result.ends_dead) == (True, True)

@@ -20,6 +20,11 @@ def test_a_saved_trace_reads_back(tmp_path):
     assert read(tmp_path, "\ufeff" + text.replace("\n", "\r\n")) == saved
 
 
+def test_choices_read_back(tmp_path):
+    saved = SavedTrace(Trace(("a", "b"), None, (0, 2)), {})
+    assert read(tmp_path, trace_text(saved, model="program", name="p")) == saved
+
+
 def test_a_bare_trace_object_is_accepted(tmp_path):
     assert read(tmp_path, '{"events": ["t"], "loop_start": null}') == (Trace(("t",)), {})
 
@@ -37,6 +42,9 @@ def test_a_bare_trace_object_is_accepted(tmp_path):
         ('{"results": []}', "one result's 'trace'"),
         ('{"events": [], "loop_start": true}', "'loop_start' must be"),
         ('{"events": [], "constants": {"N": "3"}}', "'constants' must"),
+        ('{"events": ["a"], "choices": [-1]}', "'choices' must"),
+        ('{"events": ["a"], "choices": [true]}', "'choices' must"),
+        ('{"events": ["a"], "choices": [0, 1]}', "2 'choices' for 1 'events'"),
         pytest.param("[" * 200_000, "nesting", id="deep"),
         pytest.param("9" * 5000, "too long", id="long"),
     ],

@@ -1,6 +1,8 @@
 import pytest
 
-from satura.model.system import Event, Model, Variable
+from satura.model.errors import Position
+from satura.model.system import Component, Event, Model, Signal, Variable
+from satura.model.trace import Change, Step
 from satura.report.text import Names, number_text, printable, step_lines
 
 
@@ -30,7 +32,7 @@ def test_a_shared_name_comes_with_its_id():
 def test_a_long_trace_is_abridged_in_the_middle():
     place, event = Variable("p", "p"), Event("t", "tick", (), ())
     names = Names(Model("m", (place,), (event,)))
-    steps = [(event, [(place, n, n + 1)]) for n in range(100)]
+    steps = [Step(event, (Change(place, n, n + 1),)) for n in range(100)]
     lines = [line.strip() for line in step_lines(steps, names, abridged=True)]
     assert lines[24:27] == [
         "25  tick  p: 24 -> 25",
@@ -39,3 +41,24 @@ def test_a_long_trace_is_abridged_in_the_middle():
     ]
     assert len(lines) == 51
     assert len(step_lines(steps, names, abridged=False)) == 100
+
+
+def test_a_step_of_a_program_shows_its_source_output_and_faults():
+    counter, light = Variable(".pc", "pc"), Variable("l", "light", value_names=("", "red"))
+    where = Position("/some/where/m.pml", 7, 3)
+    send = Event("1", "c!red;\n  x++", (), (), component=0, position=where, partners=(1,))
+    skip = Event("2", "skip", (), (), component=1, position=where._replace(line=12))
+    processes = (Component("A[0]"), Component("B[1]"))
+    model = Model("m", (counter, light), (send, skip), processes, kind="program")
+    fault = Signal("assertion", "x is odd", where)
+    steps = [
+        Step(send, (Change(counter, 0, 1), Change(light, 0, 1)), "one\ntwo\n", (fault,)),
+        Step(skip, (Change(counter, 1, 2),)),
+    ]
+    assert step_lines(steps, Names(model), abridged=False) == [
+        "    1  A[0] + B[1]  m.pml:7   c!red; x++  light: 0 -> red",
+        "         prints: one",
+        "         prints: two",
+        "         fault at m.pml:7: x is odd",
+        "    2  B[1]         m.pml:12  skip",
+    ]

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from satura.explicit.replay import Replay, replay
-from satura.explicit.stepping import Simulator
 from satura.model.budget import Budget
 from satura.model.system import Model
 from satura.model.trace import Trace
@@ -21,21 +20,12 @@ class Narrator:
 
     def lines(self, trace: Trace, replayed: Replay, *, abridged: bool) -> list[str]:
         lines = step_lines(replayed.steps, self._names, abridged=abridged)
-        if replayed.valid and trace.loop_start is not None:
-            lines.append(f"    then again from step {trace.loop_start + 1}, for ever")
-        elif replayed.valid and self._ends_dead(replayed):
+        if replayed.ends_dead:
             lines.append("    then nothing can fire")
+        elif replayed.valid and trace.loop_start is not None:
+            lines.append(f"    then again from step {trace.loop_start + 1}, for ever")
         return lines
-
-    def _ends_dead(self, replayed: Replay) -> bool:
-        last = {c.variable.id: c.after for step in replayed.steps for c in step.changes}
-        state = tuple(last.get(v.id, v.initial) for v in self._model.variables)
-        return not self._simulator.enabled(state)
 
     @cached_property
     def _names(self) -> Names:
         return Names(self._model)
-
-    @cached_property
-    def _simulator(self) -> Simulator:
-        return Simulator(self._model)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from satura.model.budget import Budget
 from satura.model.expressions import MAX_VALUE, MIN_VALUE
+from satura.model.factors import Factor
 from satura.model.system import Model
 from satura.model.trace import Pump
 
@@ -17,7 +18,8 @@ def certify(model: Model, prefix: Run, cycle: Run, budget: Budget) -> Pump | Non
 
     Factors are independent, so each variable is judged alone. One that the cycle leaves as it
     was behaves alike in every round. One that it raises, but neither resets nor tests from
-    above, passes the same tests from a higher start and gains the same amount again.
+    above, passes the same tests from a higher start and gains the same amount again. With
+    priorities, the growth must also never enable an event that would preempt one of the cycle's.
     """
     values = list(model.initial_state)
     if not _fire_all(model, values, prefix, budget):
@@ -29,6 +31,11 @@ def certify(model: Model, prefix: Run, cycle: Run, budget: Budget) -> Pump | Non
     pinned = {factor.variable for factor in factors if factor.resets or factor.high < MAX_VALUE}
     changed = [variable for variable, value in enumerate(values) if value != before[variable]]
     if not changed or any(v in pinned or values[v] < before[v] for v in changed):
+        return None
+    if model.has_priorities and (
+        _may_be_preempted(model, list(model.initial_state), prefix, set(), budget)
+        or _may_be_preempted(model, before, cycle, set(changed), budget)
+    ):
         return None
     return Pump(
         prefix=tuple(model.events[event].id for event in prefix),
@@ -65,6 +72,26 @@ def _fire_all(model: Model, values: list[int], run: Run, budget: Budget) -> bool
                 return False
             values[variable] = amount if resets else values[variable] + amount
     return True
+
+
+def _may_be_preempted(
+    model: Model, values: list[int], run: Run, growing: set[int], budget: Budget
+) -> bool:
+    """Whether some step has a rival of higher priority, now or once `growing` are higher."""
+
+    def blocks(factor: Factor) -> bool:
+        value = values[factor.variable]
+        if factor.variable in growing:
+            return max(value, factor.low) > factor.high
+        return not factor.low <= value <= factor.high
+
+    for event in run:
+        priority = model.events[event].priority
+        for rival, factors in zip(model.events, model.factors, strict=True):
+            if rival.priority > priority and not any(map(blocks, factors)):
+                return True
+        _fire_all(model, values, [event], budget)
+    return False
 
 
 def _without_loops(model: Model, values: list[int], run: Run, budget: Budget) -> Run:

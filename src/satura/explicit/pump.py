@@ -17,6 +17,7 @@ from satura.model.trace import Pump, UnboundedError
 _TURN = 1 << 16  # the work that each of the two searches does before the other goes on
 _SURVEY_BYTES = 2 << 20
 _SECOND_HUNTS = 16
+_PROOF_WORK = 50  # of judging one event at one step, in Python
 
 
 class PumpSearch:
@@ -37,10 +38,11 @@ class PumpSearch:
         self._pump: Pump | None = None
 
     def run(self) -> None:
-        """Return if the net is bounded, and raise UnboundedError if it has a pump.
+        """Return for a bounded net or a program, and raise UnboundedError for a net with a pump.
 
         After any other LimitError, it may be called again. Without a limit, it never ends on a
-        large bounded net, nor on one whose inhibitor or reset arcs allow growth but no pump.
+        large bounded net, nor on one whose inhibitors, resets or priorities allow growth but
+        no pump.
         """
         while self._pump is None:
             if self._is_bounded or not self._suspects:
@@ -51,7 +53,7 @@ class PumpSearch:
 
     @cached_property
     def _suspects(self) -> list[int]:
-        return suspect_events(self._model, self._budget)
+        return suspect_events(self._model, self._budget) if self._model.kind == "net" else []
 
     @cached_property
     def _hunter(self) -> Hunter:
@@ -80,9 +82,13 @@ class PumpSearch:
 
     def _prove(self, prefix: Run, cycle: Run) -> Pump | None:
         model, budget = self._model, self._budget
+        pump = certify(model, prefix, cycle, budget)
+        if pump is None:  # the searches do not look ahead to what a priority will preempt
+            self.meter.spend(_PROOF_WORK * _length((prefix, cycle)) * (10 + len(model.events)))
+            return None
         runs = [(prefix, cycle), *self._hunt_again(cycle)]
-        best = min((shorten(model, *run, budget) for run in runs), key=_length)
-        return certify(model, *best, budget) or certify(model, prefix, cycle, budget)
+        shortened = sorted((shorten(model, *run, budget) for run in runs), key=_length)
+        return next(filter(None, (certify(model, *run, budget) for run in shortened)), pump)
 
     def _hunt_again(self, cycle: Run) -> Iterator[tuple[Run, Run]]:
         """With the culprits known, a brief hunt often finds a more direct way to them."""

@@ -3,36 +3,30 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from satura.explicit.stepping import make_stepper
+from satura.explicit.stepping import Message, make_stepper
 from satura.kernel.meter import Meter
 from satura.kernel.stepper import Stepper
 from satura.model.budget import Budget
-from satura.model.factors import Factor
-from satura.model.system import Event, Model, Variable
-from satura.model.trace import Trace
+from satura.model.evaluation import evaluate
+from satura.model.expressions import Expression
+from satura.model.factors import Factor, split_guard
+from satura.model.inspection import reads
+from satura.model.printing import expression_text, message_text, value_text
+from satura.model.system import Model, Variable
+from satura.model.trace import Change, Step, Trace
 
 _MOST_LISTED = 5
 
 T = TypeVar("T")
 
 
-class Change(NamedTuple):
-    variable: Variable
-    before: int
-    after: int
-
-
-class Step(NamedTuple):
-    event: Event
-    changes: tuple[Change, ...]  # in the order of the Model's variables
-
-
 @dataclass(frozen=True, slots=True)
 class Replay:
     steps: tuple[Step, ...]  # those that fired
     reason: str | None = None  # why the trace is not valid, in the user's names
+    ends_dead: bool = False  # whether it is valid, and nothing can fire after it
 
     @property
     def valid(self) -> bool:
@@ -46,44 +40,88 @@ class Replay:
 
 def replay(model: Model, trace: Trace, budget: Budget) -> Replay:
     """Fire the trace from the initial state. Raises only a LimitError."""
-    stepper = make_stepper(model, Meter(budget))
+    choices = (0,) * len(trace.events) if trace.choices is None else trace.choices
+    if len(choices) != len(trace.events):
+        return Replay((), f"there are {len(choices)} choices for {len(trace.events)} events")
+    stepper = make_stepper(model, Meter(budget), keeps_messages=True)
     indexes = {event.id: index for index, event in enumerate(model.events)}
     steps: list[Step] = []
 
     @cache  # a long trace repeats few distinct steps
-    def step(event: int, *changes: tuple[int, int, int]) -> Step:
-        named = (Change(model.variables[variable], old, new) for variable, old, new in changes)
-        return Step(model.events[event], tuple(named))
+    def step(
+        event: int,
+        signals: tuple[int, ...],
+        messages: tuple[Message, ...],
+        *changes: tuple[int, int, int],
+    ) -> Step:
+        return Step(
+            model.events[event],
+            tuple(Change(model.variables[variable], old, new) for variable, old, new in changes),
+            "".join(message_text(model.messages[m], shown, model.symbols) for m, shown in messages),
+            tuple(model.signals[s] for s in signals if model.signals[s].kind != "visit"),
+        )
 
-    for event_id in trace.events:
+    for event_id, choice in zip(trace.events, choices, strict=True):
         budget.check()
         event = indexes.get(event_id)
         if event is None:
             return Replay(tuple(steps), _why_unknown(model, event_id))
         if not stepper.is_enabled(event):
             return Replay(tuple(steps), _why_disabled(model, stepper, event))
-        steps.append(step(event, *stepper.fire(event)))
-    if trace.loop_start is None:
-        return Replay(tuple(steps))
+        outcomes = stepper.outcomes(event)
+        if not 0 <= choice < len(outcomes):
+            reason = f"has no outcome {choice} here: its last is {len(outcomes) - 1}"
+            return Replay(tuple(steps), f"{model.events[event].label!r} {reason}")
+        _, _, signals, messages = outcomes[choice]
+        steps.append(step(event, signals, messages, *stepper.fire(event, choice)))
+    is_dead = not stepper.enabled_events()
+    if trace.loop_start is None or (is_dead and trace.loop_start == len(steps)):
+        return Replay(tuple(steps), ends_dead=is_dead)
     return Replay(tuple(steps), _why_no_loop(model, steps, trace.loop_start, budget))
 
 
 def _why_unknown(model: Model, event_id: str) -> str:
-    reason = f"the model has no transition with the id {event_id!r}"
+    noun = "transition" if model.kind == "net" else "event"
+    reason = f"the model has no {noun} with the id {event_id!r}"
     if namesakes := [event.id for event in model.events if event.label == event_id]:
         reason += f"; that is the name of {_listed(namesakes, repr)}"
     return reason
 
 
 def _why_disabled(model: Model, stepper: Stepper, event: int) -> str:
-    def describe(factor: Factor) -> str:
-        value = stepper.value(factor.variable)
-        need = f"at least {factor.low}" if value < factor.low else f"at most {factor.high}"
-        place = _place(model, model.variables[factor.variable])
-        return f"{place} holds {value} token{'' if value == 1 else 's'} and must hold {need}"
+    reason = _failing_conditions(model, stepper, event)
+    if reason is None:
+        rival = model.events[stepper.enabled_events()[0]]
+        reason = f"{rival.label!r} has a higher priority and is enabled"
+    return f"{model.events[event].label!r} cannot fire: {reason}"
 
-    faults = [f for f in model.factors[event] if not f.low <= stepper.value(f.variable) <= f.high]
-    return f"{model.events[event].label!r} cannot fire: {_listed(faults, describe)}"
+
+def _failing_conditions(model: Model, stepper: Stepper, event: int) -> str | None:
+    state = stepper.state()
+
+    def describe_test(test: Factor) -> str:
+        variable, value = model.variables[test.variable], state[test.variable]
+        need = f"at least {test.low}" if value < test.low else f"at most {test.high}"
+        if model.kind == "net":
+            holding = f"{value} token{'' if value == 1 else 's'}"
+            return f"{_place(model, variable)} holds {holding} and must hold {need}"
+        need = value_text(variable, test.low) if test.low == test.high else need
+        return f"{_place(model, variable)} is {value_text(variable, value)} and must be {need}"
+
+    def describe_value(variable: int) -> str:
+        shown = value_text(model.variables[variable], state[variable])
+        return f"{model.variables[variable].name} is {shown}"
+
+    def describe(condition: Expression) -> str:
+        values = _listed(sorted(reads(condition)), describe_value)
+        return f"{expression_text(condition, model)} is false{values and f' ({values})'}"
+
+    guard = model.events[event].guard
+    tests, others = (model.factors[event], []) if model.kind == "net" else split_guard(guard)
+    if failing := [test for test in tests if not test.low <= state[test.variable] <= test.high]:
+        return _listed(failing, describe_test)
+    # Only the first, since those after it may overflow where it fails.
+    return next((describe(other) for other in others if not evaluate(other, state)), None)
 
 
 def _why_no_loop(model: Model, steps: Sequence[Step], start: int, budget: Budget) -> str | None:
@@ -98,7 +136,8 @@ def _why_no_loop(model: Model, steps: Sequence[Step], start: int, budget: Budget
             last[change.variable.id] = change.after
 
     def describe(change: Change) -> str:
-        return f"{_place(model, change.variable)} goes from {change.before} to {change.after}"
+        before, after = (value_text(change.variable, value) for value in change[1:])
+        return f"{_place(model, change.variable)} goes from {before} to {after}"
 
     overall = (change._replace(after=last[id]) for id, change in first.items())
     faults = [change for change in overall if change.before != change.after]

@@ -30,6 +30,8 @@ def trace_text(saved: SavedTrace, *, model: str, name: str) -> str:
         "events": saved.trace.events,
         "loop_start": saved.trace.loop_start,
     }
+    if saved.trace.choices is not None:
+        document["choices"] = saved.trace.choices
     return json.dumps(document, indent=1) + "\n"
 
 
@@ -57,7 +59,14 @@ def read_trace(path: str | PathLike[str]) -> SavedTrace:
     loop_start = document.get("loop_start")
     if loop_start is not None and type(loop_start) is not int:
         raise refusal("'loop_start' must be an index into 'events', or null")
+    choices = document.get("choices")
+    if choices is not None:
+        if not isinstance(choices, list) or any(type(c) is not int or c < 0 for c in choices):
+            raise refusal("'choices' must be a list of outcome numbers, from 0 up, or null")
+        if len(choices) != len(events):
+            raise refusal(f"there are {len(choices)} 'choices' for {len(events)} 'events'")
+        choices = tuple(choices)
     constants = document.get("constants", {})
     if not isinstance(constants, dict) or any(type(v) is not int for v in constants.values()):
         raise refusal("'constants' must map names to whole numbers")
-    return SavedTrace(Trace(tuple(events), loop_start), constants)
+    return SavedTrace(Trace(tuple(events), loop_start, choices), constants)

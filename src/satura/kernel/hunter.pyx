@@ -12,14 +12,15 @@ cimport cython
 
 from satura.kernel.intrinsics cimport random_below, scramble
 from satura.kernel.ledger cimport Ledger, is_pump
-from satura.kernel.planner cimport Planner, need_of
-from satura.kernel.stepper cimport Stepper, Write, settle
+from satura.kernel.planner cimport Planner, fails_a_test, need_of
+from satura.kernel.stepper cimport Stepper, Write, refresh, settle
 
 cdef enum:
     LONGEST_RUN = 1 << 19
     SCALES = 6             # the patience of each is 8 times that of the one before
     LEAST_PATIENCE = 1 << 9
     RUN_WORK = 10
+    MOST_RIVALS = 64       # steps of a higher priority that are waited for
 
 
 cdef struct Lane:  # one kind of run
@@ -46,6 +47,8 @@ cdef class Hunter:
     def __cinit__(self, Stepper stepper not None, suspects, uint64_t seed):
         cdef uint32_t event
         cdef int i
+        if not stepper.is_net:
+            raise ValueError("a program has no pumps")
         if not suspects:
             raise ValueError("there is no suspect event")
         self.stepper, self.seed = stepper, seed
@@ -77,6 +80,7 @@ cdef class Hunter:
                 self.run(lane)
                 found = is_pump(self.ledger)
                 if found:
+                    lane.spent += self.stepper.effort
                     break
                 self.rewind()
                 lane.spent += self.stepper.effort
@@ -114,7 +118,7 @@ cdef class Hunter:
         while not self.is_over and self.stepper.enabled_count and self.stepper.effort < deadline:
             if self.length >= 2 * self.cycle_start:
                 self.open_cycle()
-            self.fire(self.stepper.enabled[random_below(&self.seed, self.stepper.enabled_count)])
+            self.fire_any()
 
     cdef void pursue(self, int64_t patience) noexcept nogil:
         cdef uint32_t suspect = self.suspects[random_below(&self.seed, self.suspect_count)]
@@ -128,7 +132,7 @@ cdef class Hunter:
         if random_below(&self.seed, 2):
             self.protect_a_gain(suspect)
         deadline = self.stepper.effort + patience
-        self.fire(self.planner.pop())
+        self.fire_planned()
         while not self.is_over and self.ledger.owed_count and self.stepper.effort < deadline:
             if self.planner.depth == 0:
                 variable = self.ledger.owed[random_below(&self.seed, self.ledger.owed_count)]
@@ -136,14 +140,14 @@ cdef class Hunter:
                 if not self.planner.plan(need):
                     return
             elif self.planner.prepare():
-                self.fire(self.planner.pop())
+                self.fire_planned()
 
     cdef bint enable_suspect(self, int64_t deadline) noexcept nogil:
         while not self.is_over and self.planner.depth and self.stepper.effort < deadline:
             if self.planner.prepare():
                 if self.planner.depth == 1:
                     return True
-                self.fire(self.planner.pop())
+                self.fire_planned()
         return False
 
     cdef void protect_a_gain(self, uint32_t event) noexcept nogil:
@@ -164,12 +168,27 @@ cdef class Hunter:
         self.ledger.clear()
         self.cycle_start = self.length
 
+    cdef void fire_planned(self) noexcept nogil:
+        """Fire the top event of the agenda, after those that preempt it, unless they disable it."""
+        cdef uint32_t event = self.planner.pop(), _
+        for _ in range(MOST_RIVALS):
+            if self.is_over or fails_a_test(self.stepper, event):
+                return
+            if self.stepper.status[event].blockers == 0:
+                self.fire(event)
+                return
+            self.fire_any()
+
+    cdef void fire_any(self) noexcept nogil:
+        self.fire(self.stepper.enabled[random_below(&self.seed, self.stepper.enabled_count)])
+
     cdef void fire(self, uint32_t event) noexcept nogil:
         if self.length == LONGEST_RUN or self.stepper.overflows(event):
             self.is_over = True
             return
         self.ledger.record(event, self.stepper.values)
         self.stepper.step(event)
+        refresh(self.stepper)  # which cannot fail in a net
         self.path[self.length] = event
         self.length += 1
         self.stepper.effort += 2
@@ -185,6 +204,7 @@ cdef class Hunter:
                 variable = self.stepper.writes[i].variable
                 if self.stepper.values[variable] != self.stepper.initial[variable]:
                     self.stepper.assign(variable, self.stepper.initial[variable])
+        refresh(self.stepper)
         self.stepper.effort += self.length
         self.length, self.is_over = 0, False
         self.open_cycle()

@@ -2,7 +2,7 @@ from libc.stdint cimport uint32_t, uint64_t
 
 cimport cython
 
-from satura.kernel.stepper cimport Stepper
+from satura.kernel.stepper cimport Stepper, Test
 
 
 cdef struct Note:    # on one event
@@ -34,6 +34,19 @@ cdef class Planner:
     cdef bint plan(self, uint32_t need) noexcept nogil
     cdef bint prepare(self) noexcept nogil
     cdef uint32_t pop(self) noexcept nogil
+
+
+cdef inline bint fails_a_test(Stepper stepper, uint32_t event) noexcept nogil:
+    """Plans ignore priorities, so this is not quite whether the event is disabled."""
+    cdef size_t i
+    cdef const Test* test
+    if stepper.is_plain:
+        return stepper.status[event].blockers != 0
+    for i in range(stepper.first_test[event], stepper.first_test[event + 1]):
+        test = &stepper.tests[i]
+        if not test.low <= stepper.values[test.variable] <= test.high:
+            return True
+    return False
 
 
 cdef inline uint32_t need_of(uint32_t variable, bint lower) noexcept nogil:

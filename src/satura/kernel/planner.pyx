@@ -10,7 +10,7 @@ from libc.stdlib cimport free
 cimport cython
 
 from satura.kernel.intrinsics cimport random_below
-from satura.kernel.stepper cimport Test, Write
+from satura.kernel.stepper cimport Write
 
 cdef uint32_t NO_EVENT = UINT32_MAX
 
@@ -63,7 +63,7 @@ cdef class Planner:
         while head < tail:
             event = self.queue[head]
             head += 1
-            if self.stepper.status[event].blockers:
+            if fails_a_test(self.stepper, event):
                 tail = enqueue_movers(self, unmet_need(self, event), event, tail)
                 continue
             found = event
@@ -82,9 +82,9 @@ cdef class Planner:
         return found != NO_EVENT
 
     cdef bint prepare(self) noexcept nogil:
-        """True if the top event is enabled. Otherwise plan for it, or give it up."""
+        """True if the top event passes its tests. Otherwise plan for it, or give it up."""
         cdef uint32_t event = self.agenda[self.depth - 1]
-        if not self.stepper.status[event].blockers:
+        if not fails_a_test(self.stepper, event):
             return True
         if not self.plan(unmet_need(self, event)):
             self.depth -= 1

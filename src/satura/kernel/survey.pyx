@@ -41,6 +41,8 @@ cdef class Survey:
 
     def __cinit__(self, Stepper stepper not None, suspects):
         cdef uint32_t event
+        if not stepper.is_net:
+            raise ValueError("a program has no pumps")
         self.stepper = stepper
         self.store = StateStore(stepper)
         self.sweep = Sweep(self.store)

@@ -214,7 +214,9 @@ cdef inline int fits(Sweep sweep, const Goal* goal) except -1 nogil:
 
 cdef inline SignalLog* log_of(Sweep sweep, size_t signal) except NULL nogil:
     if signal >= sweep.log_count:
-        make_room(sweep.store.meter, &sweep.logs, &sweep.log_capacity, signal + 1, sizeof(SignalLog))
+        make_room(
+            sweep.store.meter, &sweep.logs, &sweep.log_capacity, signal + 1, sizeof(SignalLog)
+        )
         memset(sweep.logs + sweep.log_count, 0, (signal + 1 - sweep.log_count) * sizeof(SignalLog))
         sweep.log_count = signal + 1
     return &sweep.logs[signal]

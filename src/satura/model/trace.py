@@ -1,8 +1,14 @@
 """Sequences of events that explain an answer."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 from satura.model.errors import LimitError
+
+if TYPE_CHECKING:
+    from satura.model.system import Event, Signal, Variable
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +22,21 @@ class Trace:
     events: tuple[str, ...]
     loop_start: int | None = None
     choices: tuple[int, ...] | None = None
+
+
+class Change(NamedTuple):
+    variable: Variable
+    before: int
+    after: int
+
+
+class Step(NamedTuple):
+    """What one event of a trace did."""
+
+    event: Event
+    changes: tuple[Change, ...]  # in the order of the Model's variables
+    output: str = ""
+    faults: tuple[Signal, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

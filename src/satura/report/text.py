@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from pathlib import PurePath
 
+from satura.model.errors import Position
+from satura.model.printing import value_text
 from satura.model.results import Count, Result
-from satura.model.system import Event, Model, Variable
-from satura.model.trace import Pump
-
-Step = tuple[Event, Sequence[tuple[Variable, int, int]]]  # with each value before and after
+from satura.model.system import Event, Model, Signal
+from satura.model.trace import Change, Pump, Step
 
 _LONGEST_EXACT = 10**18
 _WIDEST_COLUMN = 40
@@ -39,6 +40,27 @@ class Names:
     def __init__(self, model: Model) -> None:
         self.places = _distinct([(variable.id, variable.name) for variable in model.variables])
         self.events = _distinct([(event.id, event.label) for event in model.events])
+        self._model = model
+
+    def columns(self, event: Event) -> tuple[str, ...]:
+        """What tells a step apart: a net's transition, or a program's processes, line and text."""
+        if self._model.kind == "net":
+            return (self.events[event.id],)
+        movers = [] if event.component is None else [event.component, *event.partners]
+        processes = " + ".join(self._model.components[mover].name for mover in movers)
+        return processes, _line_of(event.position), " ".join(event.label.split())
+
+    def changes(self, changes: Iterable[Change]) -> list[str]:
+        """A program's variables whose ids start with a dot are its reader's bookkeeping."""
+        return [
+            f"{self.places[v.id]}: {value_text(v, old)} -> {value_text(v, new)}"
+            for v, old, new in changes
+            if self._model.kind == "net" or not v.id.startswith(".")
+        ]
+
+
+def _line_of(position: Position | None) -> str:
+    return str(Position(PurePath(position.source).name, position.line)) if position else ""
 
 
 def _distinct(named: list[tuple[str, str]]) -> dict[str, str]:
@@ -87,22 +109,38 @@ def trace_heading(result: Result, length: int) -> str:
 
 
 def step_lines(steps: Sequence[Step], names: Names, *, abridged: bool) -> list[str]:
-    """One line a step: its number, its event, and each value that it changes."""
+    """One line a step: its number, its event, and each value that it changes.
+
+    What it prints, and its faults, follow on lines of their own.
+    """
     hidden = range(_STEPS_AT_EACH_END, len(steps) - _STEPS_AT_EACH_END)
     if not abridged or len(hidden) < _STEPS_AT_EACH_END:
         hidden = range(len(steps), len(steps))
     shown = [*range(hidden.start), *range(hidden.stop, len(steps))]
-    labels = {index: names.events[steps[index][0].id] for index in shown}
-    width = min(max(map(len, labels.values()), default=0), _WIDEST_COLUMN)
+    rows = {index: names.columns(steps[index].event) for index in shown}
+    widths = [
+        min(max(map(len, cells)), _WIDEST_COLUMN) for cells in zip(*rows.values(), strict=True)
+    ]
     margin = 4 + len(str(len(steps)))
     lines = []
-    for index, label in labels.items():
+    for index, row in rows.items():
         if hidden and index == hidden.stop:
             lines.append(f"{'':{margin}}  ... {len(hidden):,} more steps ...")
-        changes = [f"{names.places[v.id]}: {old} -> {new}" for v, old, new in steps[index][1]]
-        effect = (_listed(changes) if abridged else ", ".join(changes)) or "no change"
-        lines.append(f"{index + 1:{margin}}  {label:{width}}  {effect}")
+        step = steps[index]
+        changes = names.changes(step.changes)
+        effect = (
+            (_listed(changes) if abridged else ", ".join(changes)) if step.changes else "no change"
+        )
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width]
+        lines.append("  ".join([f"{index + 1:{margin}}", *cells, effect]).rstrip())
+        remarks = [f"prints: {line}" for line in step.output.expandtabs().splitlines()]
+        remarks += map(_fault_text, step.faults)
+        lines += (f"{'':{margin}}    {remark}" for remark in remarks)
     return lines
+
+
+def _fault_text(fault: Signal) -> str:
+    return f"fault{f' at {_line_of(fault.position)}' if fault.position else ''}: {fault.message}"
 
 
 def _listed(items: Iterable[str]) -> str:
