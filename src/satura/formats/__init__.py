@@ -26,6 +26,8 @@ FORMATS = {
     "spn": Format((".spn",), "spn:read_spn"),
     "pnml": Format((".pnml", ".xml"), "pnml:read_pnml", has_timing=True),
     "tapaal": Format((".tapn",), "pnml:read_pnml", has_timing=True),
+    "tina": Format((".net",), "tina:read_tina", has_timing=True),
+    "lola": Format((".lola", ".llnet"), "lola:read_lola"),
     "promela": Format((".pml", ".prom", ".promela"), "promela:read_promela"),
 }
 

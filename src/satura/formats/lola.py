@@ -1,0 +1,72 @@
+"""The place/transition nets of LoLA."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from satura.formats.constants import check_constants
+from satura.formats.files import read_text
+from satura.formats.net import NetBuilder
+from satura.formats.numbers import whole_number
+from satura.formats.parsing import parse
+from satura.logic.names import suggest
+from satura.logic.source import Node, Source, children, tokens
+from satura.model.budget import Budget
+from satura.model.errors import InputError, Position
+from satura.model.system import Model
+
+
+def read_lola(path: Path, constants: Mapping[str, int], budget: Budget) -> Model:
+    check_constants(constants, (), path)
+    source = Source(read_text(path), str(path))
+    try:
+        parts = children(parse(source, "lola", budget))
+    except InputError:
+        if re.search(r"^\s*(SORT|FUNCTION)\b", source.text, re.MULTILINE):
+            message = "high-level LoLA nets, with SORT or FUNCTION, are not supported"
+            raise InputError(message, Position(source.name)) from None
+        raise
+    # `SAFE k` only promises a bound. LoLA does not enforce it, so it is no capacity.
+    places = [name for part in parts if part.data == "places" for name in tokens(part)]
+    marking, *transitions = (part for part in parts if part.data != "places")
+    indexes = {name.value: index for index, name in enumerate(places)}
+
+    def multiset(node: Node, what: str) -> Counter[int]:
+        counts: Counter[int] = Counter()
+        for name, *number in map(tokens, children(node)):
+            budget.check()
+            if name not in indexes:
+                hint = suggest(name.value, indexes)
+                raise source.error(f"there is no place {name.value!r}{hint}", name)
+            subject = f"{what} {name.value!r}"
+            count = whole_number(number[0], subject, source.position(name)) if number else 1
+            if count < 0:
+                raise source.error(f"{subject} is negative ({count})", name)
+            counts[indexes[name]] += count
+        return counts
+
+    net = NetBuilder(path.stem)
+    initial = multiset(marking, "the marking of place")
+    for index, name in enumerate(places):
+        budget.check()
+        net.add_place(name.value, initial[index], position=source.position(name))
+    fair = []
+    for node in transitions:
+        id, position = tokens(node)[0].value, source.position(node)
+        *fairness, consumed, produced = children(node)
+        transition = net.add_transition(id, position=position)
+        what = f"the weight of the arc between {id!r} and"
+        for place, weight in multiset(consumed, what).items():
+            net.add_arc("input", place, transition, weight, position)
+        for place, weight in multiset(produced, what).items():
+            net.add_arc("output", place, transition, weight, position)
+        if fairness:
+            fair.append(f"{position}: transition {id!r}")
+    if fair:
+        others = f" and {len(fair) - 1:,} more are" if len(fair) > 1 else " is"
+        net.warnings.append(
+            f"{fair[0]}{others} marked FAIR; that changes no count, and formulas are checked "
+            "without that fairness unless you state it"
+        )
+    return net.build(budget)
