@@ -98,7 +98,7 @@ def test_names_cannot_drive_the_terminal(cli, spn):
         (["-f", "EF critcal[0]"], "critical"),
         (["-f", ""], "expected a formula"),
         (["-p", "absent.ctl"], "absent.ctl: cannot read"),
-        (["--const", "N"], "NAME=INTEGER"),
+        (["--const", "N"], "NAME=VALUE"),
         (["--const", "FIXED=1,FIXED=0"], "two values"),
         (["--const", "FIXD=1"], "FIXED"),
         (["--max-memory", "lots"], "such as 500M"),

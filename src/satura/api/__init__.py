@@ -14,7 +14,7 @@ T = TypeVar("T")
 FilePath = str | PathLike[str]
 
 
-def load(path: FilePath, constants: Mapping[str, int] | None = None) -> Model:
+def load(path: FilePath, constants: Mapping[str, float] | None = None) -> Model:
     """Read a `.spn` or PNML file. `constants` gives values to its parameters."""
     from satura.formats import load_model
 

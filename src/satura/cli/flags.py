@@ -43,6 +43,8 @@ Until = Annotated[
     str, typer.Option(metavar="NAME", help="How EU is computed: constrained or classified.")
 ]
 
+_VALUE = r"([-+]?[0-9]{1,100})|([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(true|false)"
+
 
 def parse_size(text: str) -> int:
     """Bytes. K, M, G and T are powers of 1,024."""
@@ -52,12 +54,15 @@ def parse_size(text: str) -> int:
     return int(float(found[1]) * (1 << 10 * " kmgt".index(found[2] or " ")))
 
 
-def parse_constants(flags: list[str] | None) -> dict[str, int]:
-    constants: dict[str, int] = {}
+def parse_constants(flags: list[str] | None) -> dict[str, float]:
+    """Whole numbers stay integers, and truth values are bools."""
+    constants: dict[str, float] = {}
     for item in (item for flag in flags or [] for item in flag.split(",")):
-        found = re.fullmatch(r"\s*([^\s=]+)\s*=\s*([-+]?[0-9]{1,100})\s*", item)
+        found = re.fullmatch(rf"\s*([^\s=]+)\s*=\s*(?:{_VALUE})\s*", item)
         if found is None:
-            raise InputError(f"--const takes NAME=INTEGER, such as N=8, not {item!r}")
-        if constants.setdefault(found[1], int(found[2])) != int(found[2]):
-            raise InputError(f"--const gives two values for {found[1]!r}")
+            raise InputError(f"--const takes NAME=VALUE, such as N=8 or p=0.1, not {item!r}")
+        name, whole, real, truth = found.groups()
+        value = int(whole) if whole else float(real) if real else truth == "true"
+        if constants.setdefault(name, value) != value:
+            raise InputError(f"--const gives two values for {name!r}")
     return constants

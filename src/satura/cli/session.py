@@ -20,7 +20,7 @@ class Source(NamedTuple):
     """A model's file, and how to read it."""
 
     path: Path
-    constants: Mapping[str, int]
+    constants: Mapping[str, float]
     format: str | None = None
     ignore_timing: bool = False
 

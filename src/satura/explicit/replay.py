@@ -14,7 +14,7 @@ from satura.model.expressions import Expression
 from satura.model.factors import Factor, split_guard
 from satura.model.inspection import reads
 from satura.model.printing import expression_text, message_text, value_text
-from satura.model.system import Model, Variable
+from satura.model.system import Model, State, Variable
 from satura.model.trace import Change, Step, Trace
 
 _MOST_LISTED = 5
@@ -43,7 +43,10 @@ def replay(model: Model, trace: Trace, budget: Budget) -> Replay:
     choices = (0,) * len(trace.events) if trace.choices is None else trace.choices
     if len(choices) != len(trace.events):
         return Replay((), f"there are {len(choices)} choices for {len(trace.events)} events")
-    stepper = make_stepper(model, Meter(budget), keeps_messages=True)
+    start = start_of(model, trace)
+    if start is None:
+        return Replay((), "its 'initial' does not give one of the model's initial states")
+    stepper = make_stepper(model, Meter(budget), start=start, keeps_messages=True)
     indexes = {event.id: index for index, event in enumerate(model.events)}
     steps: list[Step] = []
 
@@ -78,6 +81,17 @@ def replay(model: Model, trace: Trace, budget: Budget) -> Replay:
     if trace.loop_start is None or (is_dead and trace.loop_start == len(steps)):
         return Replay(tuple(steps), ends_dead=is_dead)
     return Replay(tuple(steps), _why_no_loop(model, steps, trace.loop_start, budget))
+
+
+def start_of(model: Model, trace: Trace) -> State | None:
+    """The initial state from which the trace starts, or None if it names none of them."""
+    if trace.initial is None:
+        return None if model.starts else model.initial_state
+    values = dict(trace.initial)
+    if values.keys() != {variable.id for variable in model.variables}:
+        return None
+    state = tuple(values[variable.id] for variable in model.variables)
+    return state if state in model.initial_states else None
 
 
 def _why_unknown(model: Model, event_id: str) -> str:

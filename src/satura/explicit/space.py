@@ -5,13 +5,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from satura.ctl.space import Events, StateSpace
-from satura.explicit.stepping import make_stepper
+from satura.explicit.stepping import make_store
 from satura.kernel.bitset import Bitset
 from satura.kernel.graph import Graph
 from satura.kernel.meter import Meter
 from satura.kernel.rowsum import RowSum
 from satura.kernel.selection import select
-from satura.kernel.store import StateStore
 from satura.kernel.sweep import Sweep
 from satura.logic.syntax import Terms
 from satura.model.budget import Budget
@@ -185,7 +184,7 @@ class ExplicitExploration:
     def __init__(self, model: Model, budget: Budget, goals: Iterable[Goal] = ()) -> None:
         self.meter = Meter(budget)
         self._model = model
-        self._sweep = Sweep(StateStore(make_stepper(model, self.meter)), _faults(model))
+        self._sweep = Sweep(make_store(model, self.meter), _faults(model))
         self._goals = {
             goal: self._sweep.add_goal(Operation("and", (goal.condition,)), goal.dead, goal.signals)
             for goal in dict.fromkeys(goals)

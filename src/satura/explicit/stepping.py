@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from satura.kernel.meter import Meter
 from satura.kernel.stepper import Stepper
+from satura.kernel.store import StateStore
 from satura.model.budget import Budget
 from satura.model.expressions import Expression
 from satura.model.factors import split_guard
@@ -12,22 +13,35 @@ from satura.model.system import Model, State
 Message = tuple[int, tuple[int, ...]]  # an index in `Model.messages`, and the values to show
 
 
-def make_stepper(model: Model, meter: Meter, *, keeps_messages: bool = False) -> Stepper:
+def make_stepper(
+    model: Model, meter: Meter, *, start: State | None = None, keeps_messages: bool = False
+) -> Stepper:
+    """Without a `start`, it refuses a model that has several initial states."""
+    start = model.initial_state if start is None else start
     priorities = [event.priority for event in model.events] if model.has_priorities else None
     if model.kind == "net":
-        return Stepper(model.initial_state, model.factors, meter, priorities=priorities)
+        return Stepper(start, model.factors, meter, priorities=priorities)
     tests = []
     for event in model.events:
         meter.budget.check()
         tests.append(split_guard(event.guard)[0])
     return Stepper(
-        model.initial_state,
+        start,
         tests,
         meter,
         priorities=priorities,
         events=model.events,
         keeps_messages=keeps_messages,
     )
+
+
+def make_store(model: Model, meter: Meter) -> StateStore:
+    """It holds the initial states, numbered in their order."""
+    store = StateStore(make_stepper(model, meter, start=model.initial_states[0]))
+    for state in model.initial_states[1:]:
+        meter.budget.check()
+        store.add(state)
+    return store
 
 
 class Outcome(NamedTuple):
@@ -43,7 +57,9 @@ class Simulator:
     """
 
     def __init__(self, model: Model, budget: Budget | None = None) -> None:
-        self._stepper = make_stepper(model, Meter(budget or Budget()))
+        self._stepper = make_stepper(
+            model, Meter(budget or Budget()), start=model.initial_states[0]
+        )
         self._programs: dict[Expression, int] = {}
 
     def enabled(self, state: State) -> list[int]:

@@ -35,7 +35,7 @@ FORMATS = {
 def load_model(
     path: str | PathLike[str],
     *,
-    constants: Mapping[str, int],
+    constants: Mapping[str, float],
     budget: Budget,
     format: str | None = None,
     ignore_timing: bool = False,

@@ -13,5 +13,5 @@ def check_constants(constants: Mapping[str, int], parameters: Collection[str], p
         if name not in parameters:
             known = f"its parameters are {', '.join(parameters)}" if parameters else "it has none"
             raise InputError(f"the model has no parameter {name!r}; {known}", Position(str(path)))
-        if not isinstance(value, int) or abs(value) > MAX_VALUE:
+        if type(value) is not int or abs(value) > MAX_VALUE:
             raise InputError(f"{name} must be a whole number, at most 2^63 - 1 in size")

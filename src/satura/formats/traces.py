@@ -16,7 +16,7 @@ VERSION = 1
 
 class SavedTrace(NamedTuple):
     trace: Trace
-    constants: Mapping[str, int]  # those that the model was loaded with
+    constants: Mapping[str, float]  # those that the model was loaded with
 
 
 def trace_text(saved: SavedTrace, *, model: str, name: str) -> str:
@@ -32,6 +32,8 @@ def trace_text(saved: SavedTrace, *, model: str, name: str) -> str:
     }
     if saved.trace.choices is not None:
         document["choices"] = saved.trace.choices
+    if saved.trace.initial is not None:
+        document["initial"] = dict(saved.trace.initial)
     return json.dumps(document, indent=1) + "\n"
 
 
@@ -66,7 +68,14 @@ def read_trace(path: str | PathLike[str]) -> SavedTrace:
         if len(choices) != len(events):
             raise refusal(f"there are {len(choices)} 'choices' for {len(events)} 'events'")
         choices = tuple(choices)
+    initial = document.get("initial")
+    if initial is not None:
+        if not isinstance(initial, dict) or any(type(v) is not int for v in initial.values()):
+            raise refusal("'initial' must map variables to whole numbers")
+        initial = tuple(initial.items())
     constants = document.get("constants", {})
-    if not isinstance(constants, dict) or any(type(v) is not int for v in constants.values()):
-        raise refusal("'constants' must map names to whole numbers")
-    return SavedTrace(Trace(tuple(events), loop_start, choices), constants)
+    if not isinstance(constants, dict) or not all(
+        isinstance(value, int | float) for value in constants.values()
+    ):
+        raise refusal("'constants' must map names to numbers or truth values")
+    return SavedTrace(Trace(tuple(events), loop_start, choices, initial), constants)

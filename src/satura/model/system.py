@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from satura.model.errors import Position
+from satura.model.errors import InputError, Position
 from satura.model.expressions import Effect, Expression
 from satura.model.factors import Factor, decompose
 from satura.model.folding import Folding
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 State = tuple[int, ...]  # one value for each variable, in the Model's order
 Point = tuple[float, float]  # where an editor drew a node; y grows downward
 Kind = Literal["net", "program"]
+Markov = Literal["dtmc", "ctmc", "mdp"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,13 +52,20 @@ class Event:
     partners: tuple[int, ...] = ()  # other components that move, as in a rendezvous
     priority: int = 0  # enabled when its guard holds, and that of no event with a higher one does
     point: Point | None = None
+    # Of a stochastic net: the rate, or the weight if it is immediate. It may read the marking, and
+    # has to be above 0 wherever the event is enabled. A program's weights are in its effect.
+    rate: Expression | None = None
+    immediate: bool = False  # then its priority is above that of every timed event
 
 
 @dataclass(frozen=True, slots=True)
 class Signal:
-    """What a step may raise. A "visit" is no fault: it tells that a statement was reached."""
+    """What a step may raise. A "visit" is no fault: it tells that a statement was reached.
 
-    kind: Literal["assertion", "bounds", "division", "visit"]
+    A model that can raise an "invalid" has no meaning. Such a step changes nothing.
+    """
+
+    kind: Literal["assertion", "bounds", "division", "invalid", "visit"]
     message: str
     position: Position | None = None
 
@@ -81,10 +89,20 @@ class Model:
     symbols: tuple[str, ...] = ()  # the names of the symbolic values from 0 up
     folding: Folding | None = None
     warnings: tuple[str, ...] = ()  # what the reader wants the user to know
+    markov: Markov | None = None  # how its weights are read; in an MDP, each event is a choice
+    starts: tuple[State, ...] = ()  # the initial states, if several; the variables have the first
 
     @cached_property
     def initial_state(self) -> State:
-        return tuple(variable.initial for variable in self.variables)
+        """For work that knows of only one, and so must not take a model with several."""
+        if self.starts:
+            count = len(self.starts)
+            raise InputError(f"this needs one initial state, and the model has {count:,}")
+        return self.initial_states[0]
+
+    @cached_property
+    def initial_states(self) -> tuple[State, ...]:
+        return self.starts or (tuple(variable.initial for variable in self.variables),)
 
     @cached_property
     def factors(self) -> tuple[tuple[Factor, ...], ...]:

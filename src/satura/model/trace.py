@@ -17,11 +17,13 @@ class Trace:
 
     With a `loop_start`, the events from that index on lead back to the state before them.
     `choices` numbers the outcome that each step took, unless each took its first.
+    `initial` gives each variable's value at the start, if the model has several initial states.
     """
 
     events: tuple[str, ...]
     loop_start: int | None = None
     choices: tuple[int, ...] | None = None
+    initial: tuple[tuple[str, int], ...] | None = None
 
 
 class Change(NamedTuple):

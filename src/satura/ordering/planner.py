@@ -105,7 +105,7 @@ def _force(planner: Planner, graph: Hypergraph, seed: int) -> Line:
 
 
 def _topological(planner: Planner, graph: Hypergraph, seed: int) -> Line:
-    marked = (index for index, value in enumerate(planner.model.initial_state) if value)
+    marked = (index for index, value in enumerate(planner.model.initial_states[0]) if value)
     return topological(graph, list(graph.vertices(marked)))
 
 

@@ -1,6 +1,7 @@
 """The reachable states as a diagram, by saturation, chaining or breadth-first search."""
 
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from satura.kernel.forest import Diagram
 from satura.kernel.layers import Layers
@@ -31,7 +32,7 @@ class MddExploration:
         self._until = until
         self._priorities = Priorities(self.encoding)
         self._events = self._priorities.classes[0]
-        self._found = self.encoding.singleton(model.initial_state)
+        self._found = reduce(or_, map(self.encoding.singleton, model.initial_states))
 
     def run(self) -> MddSpace:
         while True:

@@ -105,7 +105,7 @@ def _make_folder(folder: Path) -> None:
         raise InputError(message, Position(str(folder))) from None
 
 
-def _save(results: list[Result], folder: Path, model: Path, constants: Mapping[str, int]) -> None:
+def _save(results: list[Result], folder: Path, model: Path, constants: Mapping[str, float]) -> None:
     for number, result in enumerate(results, start=1):
         if result.trace is not None:
             words = re.findall("[A-Za-z0-9_]+", result.name)
