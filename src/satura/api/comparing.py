@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from satura.api.trials import Share, Trial
-from satura.model.budget import Budget
+from satura.api.trials import Trial
+from satura.model.budget import Budget, Share
 from satura.model.errors import InputError, LimitError
 from satura.model.results import OrderResult
 from satura.model.system import Model

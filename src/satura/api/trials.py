@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from satura.model.budget import Budget
-from satura.model.errors import LimitError, OutOfTimeError
+from satura.model.errors import LimitError
 from satura.model.results import OrderResult, reason_for
 from satura.model.shapes import MOST_DRAWN_EDGES, MOST_DRAWN_NODES, Shape, Sketch, SketchLevel
 from satura.model.system import Model
@@ -17,21 +17,6 @@ from satura.portfolio.given import given_order
 from satura.portfolio.options import Options
 from satura.symbolic.reachability import MddExploration
 from satura.symbolic.space import MddSpace
-
-
-class Share(Budget):
-    """A time limit of its own, within the run's limits."""
-
-    def __init__(self, whole: Budget, seconds: float) -> None:
-        super().__init__(max_memory=whole.max_memory)
-        self._whole = whole
-        self._seconds = seconds
-        self._end = time.monotonic() + seconds
-
-    def check(self) -> None:
-        self._whole.check()
-        if time.monotonic() >= self._end:
-            raise OutOfTimeError(f"its limit of {self._seconds:.3g} s was reached")
 
 
 @dataclass(eq=False)

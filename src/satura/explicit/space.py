@@ -27,7 +27,7 @@ class ExplicitSpace(StateSpace[Bitset]):
         reachable = Bitset(meter, 0, sweep.store.count)
         super().__init__(engine="explicit", model=model, meter=meter, reachable=reachable)
         self._sweep = sweep
-        self._store = sweep.store
+        self.store = sweep.store
         self._graph: Graph | None = None
         self._at_most: dict[tuple[Terms, int], Bitset] = {}
         self._satisfying: dict[Expression, Bitset] = {}
@@ -41,19 +41,19 @@ class ExplicitSpace(StateSpace[Bitset]):
         return self._sweep.edge_count
 
     def maximum(self, terms: Terms) -> int:
-        return RowSum(self._store, terms).maximum()
+        return RowSum(self.store, terms).maximum()
 
     def largest_value(self) -> int:
-        return self._store.largest_value
+        return self.store.largest_value
 
     def at_most(self, terms: Terms, bound: int) -> Bitset:
         if (terms, bound) not in self._at_most:
-            self._at_most[terms, bound] = RowSum(self._store, terms).at_most(bound)
+            self._at_most[terms, bound] = RowSum(self.store, terms).at_most(bound)
         return self._at_most[terms, bound]
 
     def satisfying(self, expression: Expression) -> Bitset:
         if expression not in self._satisfying:
-            self._satisfying[expression] = select(self._store, Operation("and", (expression,)))
+            self._satisfying[expression] = select(self.store, Operation("and", (expression,)))
         return self._satisfying[expression]
 
     @cached_property
@@ -67,7 +67,7 @@ class ExplicitSpace(StateSpace[Bitset]):
             return self._sweep.raising(raised)
         # Nearly every step raises a visit, so their states are listed only on demand.
         if self._recording is None:
-            self._recording = Sweep(self._store, self.raised_signals)
+            self._recording = Sweep(self.store, self.raised_signals)
         self._recording.run()
         return self._recording.raising(raised)
 
@@ -115,15 +115,15 @@ class ExplicitSpace(StateSpace[Bitset]):
         return self._sweep.dead_states()
 
     def singleton(self, state: State) -> Bitset:
-        number = self._store.find(state)
+        number = self.store.find(state)
         return Bitset(self.meter) if number is None else Bitset(self.meter, number, number + 1)
 
     def contains(self, states: Bitset, state: State) -> bool:
-        number = self._store.find(state)
+        number = self.store.find(state)
         return number is not None and number in states
 
     def pick(self, states: Bitset) -> State:
-        return self._store.state(next(iter(states)))
+        return self.store.state(next(iter(states)))
 
     def successors(self, states: Bitset, within: Bitset, events: Events = None) -> Bitset:
         return self._edges(events).successors(states, self._as_set(events)) & within

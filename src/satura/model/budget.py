@@ -19,14 +19,14 @@ class Budget:
         self.deadline = math.inf if timeout is None else now + timeout
         self.cancelled = False
         self.status = ""  # what the run is doing, for the progress display
-        self._max_memory = max_memory
+        self.given_memory = max_memory
         # A short run under the default limit ends before it has to import psutil.
         self._next_memory_poll = now + (0.25 if max_memory is None else 0)
 
     @property
     def max_memory(self) -> int:
         """Bytes that the whole process may keep resident."""
-        return available_memory() * 3 // 4 if self._max_memory is None else self._max_memory
+        return available_memory() * 3 // 4 if self.given_memory is None else self.given_memory
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -49,6 +49,27 @@ class Budget:
     def reserve(self, size: int) -> None:
         if not self.has_room(size):
             raise OutOfMemoryError("the memory limit was reached")
+
+
+class Share(Budget):
+    """For a part of the work, within the run's limits. It may be timed or cancelled alone."""
+
+    def __init__(self, whole: Budget, seconds: float = math.inf) -> None:
+        super().__init__(max_memory=whole.given_memory)
+        self._whole = whole
+        self.allow(seconds)
+
+    def allow(self, seconds: float) -> None:
+        """From now on."""
+        self._seconds = seconds
+        self._end = time.monotonic() + seconds
+
+    def check(self) -> None:
+        self._whole.check()
+        if self.cancelled:
+            raise OutOfTimeError("interrupted")
+        if time.monotonic() >= self._end:
+            raise OutOfTimeError(f"its limit of {self._seconds:.3g} s was reached")
 
 
 def resident_memory() -> int:
