@@ -36,7 +36,8 @@ def test_an_unbounded_net(spn):
     assert (count.infinite, count.states, count.reason) == (True, None, None)
     assert count.pump.growing == ("heap",)
     assert satura.replay(model, satura.Trace(count.pump.prefix + count.pump.cycle * 3)).valid
-    now, later = satura.check(model, ["EF on", "AG heap < 5"])
+    now, soon, later = satura.check(model, ["EF on", "AG heap < 5", "max(heap)"])
+    assert (soon.verdict, soon.engine) == (False, "on-the-fly")
     assert now.verdict is True
     assert (later.verdict, later.reason) == (None, "the net is unbounded, in heap")
 

@@ -7,7 +7,8 @@ from oracle import Oracle, random_case, random_formula, random_program
 from plain_space import PlainSpace
 
 import satura
-from satura.ctl.checker import FIRST_ALLOWANCE, Checker
+from satura.ctl.checker import Checker
+from satura.ctl.deciding import FIRST_ALLOWANCE
 from satura.ctl.paths import Paths
 from satura.logic.parser import parse_property
 from satura.logic.standard import assertions, deadlock_free, global_property
@@ -23,7 +24,7 @@ class Run:
         self.costs, self.errors, self.calls = costs or {}, errors or {}, Counter()
         budget = Budget()
         self.space = PlainSpace(oracle, budget, self.before)
-        self.checker = Checker(oracle.model, properties, budget, traces=traces)
+        self.checker = Checker(oracle.model, properties, budget, traces=traces, on_the_fly=False)
 
     def before(self, operation, *_):
         self.calls[operation] += 1
@@ -33,8 +34,8 @@ class Run:
         meter.spend(min(self.costs.get(operation, 0), max(meter.limit - meter.work, 0)))
 
     def results(self):
-        self.checker.run(lambda: self.space)
-        return self.checker.results(None)
+        self.checker.run(lambda *_: self.space)
+        return self.checker.answers.results(None)
 
     def verdicts(self):
         return [result.verdict for result in self.results()]
@@ -101,7 +102,7 @@ def test_liveness_agrees_with_the_oracle_and_shares_a_fixpoint_if_the_net_can_st
 def test_a_hard_property_does_not_hold_up_the_easy_ones(table):
     run = table(HARD, "AG EF initial", "max(eating[0])", costs={"globally": 50 * FIRST_ALLOWANCE})
     assert run.verdicts() == [True, False, None]
-    assert run.checker.decided[-1].name == HARD
+    assert run.checker.answers.decided[-1].name == HARD
     assert run.calls["globally"] == 7  # with 1, 2, 4, ... 64 times the first allowance
 
 
@@ -114,7 +115,7 @@ def test_a_property_of_many_parts_shares_the_work(table):
     many = " & ".join(f"EF {k}*eating[0] + waiting[1] > 0" for k in range(2, 200))
     run = table(many, HARD, costs={"maximum": FIRST_ALLOWANCE // 2, "globally": FIRST_ALLOWANCE})
     assert run.verdicts() == [True, True]
-    assert run.checker.decided[0].name == HARD
+    assert run.checker.answers.decided[0].name == HARD
 
 
 def test_the_memory_limit_ends_only_the_property_that_met_it(table):
@@ -129,15 +130,15 @@ def test_the_time_limit_keeps_what_is_decided(table):
     run = table("EF deadlock", HARD, errors={"globally": OutOfTimeError("late")}, traces=True)
     with pytest.raises(OutOfTimeError):
         run.results()
-    easy, hard = run.checker.results("late")
+    easy, hard = run.checker.answers.results("late")
     assert (easy.verdict, easy.reason, easy.note) == (True, None, "no trace: late")
     assert (hard.verdict, hard.reason) == (None, "late")
 
 
 def test_the_initial_state_alone_needs_no_exploration(table):
     run = table("EF thinking[0]", "AG !fork[0]", "E[eating[0] U deadlock]", traces=True)
-    run.checker.run(lambda: pytest.fail("explored"))
-    results = run.checker.results(None)
+    run.checker.run(lambda *_: pytest.fail("explored"))
+    results = run.checker.answers.results(None)
     assert [result.verdict for result in results] == [True, False, False]
     assert [result.trace for result in results] == [satura.Trace(()), satura.Trace(()), None]
     assert {result.engine for result in results} == {"initial-state"}
@@ -147,7 +148,7 @@ def test_verdicts_come_before_traces(table):
     run = table("EF deadlock", HARD, traces=True, errors={"successors": OutOfTimeError("late")})
     with pytest.raises(OutOfTimeError):
         run.results()
-    assert [result.verdict for result in run.checker.results("late")] == [True, True]
+    assert [result.verdict for result in run.checker.answers.results("late")] == [True, True]
 
 
 def test_a_verdict_stands_when_no_trace_can_be_afforded(table):
@@ -180,7 +181,7 @@ def test_verdicts_and_traces_agree_with_the_oracle(trouble, monkeypatch):
         raise OutOfWorkError
 
     def sometimes_refuse(*_):
-        if len(checker.decided) < len(formulas) and rng.random() < 0.1:
+        if len(checker.answers.decided) < len(formulas) and rng.random() < 0.1:
             refuse()
 
     if trouble == "no shortest paths":
@@ -196,8 +197,8 @@ def test_verdicts_and_traces_agree_with_the_oracle(trouble, monkeypatch):
         space = PlainSpace(oracle, Budget())
         if trouble == "interruptions":
             space.before = sometimes_refuse
-        checker.run(lambda space=space: space)
-        for formula, result in zip(formulas, checker.results(None), strict=True):
+        checker.run(lambda *_, space=space: space)
+        for formula, result in zip(formulas, checker.answers.results(None), strict=True):
             assert result.verdict == oracle.holds(formula), (seed, formula)
             if result.trace is None:
                 assert not needs_trace(oracle, formula, result.verdict), (seed, formula)

@@ -62,6 +62,7 @@ def check(
     formulas: str | Iterable[str] = (),
     *,
     properties: FilePath | None = None,
+    fairness: str | Iterable[str] = (),
     traces: bool = True,
     timeout: float | None = None,
     max_memory: int | None = None,
@@ -77,6 +78,7 @@ def check(
     """Decide the formulas, then those in the file `properties`: one result each, in that order.
 
     With neither, decide `deadlock-free` and the properties that the model declares.
+    `fairness` holds assumptions as `--fair` takes them.
     """
     from satura.api.checking import Checking, Questions
     from satura.portfolio.options import Options
@@ -95,7 +97,8 @@ def check(
     )
     texts = (formulas,) if isinstance(formulas, str) else tuple(formulas)
     files = () if properties is None else (properties,)
-    checking = Checking(Questions(texts, files), options, traces=traces)
+    assumptions = (fairness,) if isinstance(fairness, str) else tuple(fairness)
+    checking = Checking(Questions(texts, files, fairness=assumptions), options, traces=traces)
     return checking.results(_supervise(lambda: checking.run(model, budget), budget))
 
 

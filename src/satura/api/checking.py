@@ -1,12 +1,15 @@
 """A check in progress."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any, NamedTuple
 
 from satura.ctl.checker import Checker
-from satura.ctl.space import StateSpace
+from satura.ctl.space import Exploration, StateSpace
 from satura.logic.standard import default_properties, global_property
-from satura.logic.syntax import Property
+from satura.logic.syntax import Coverage, Fairness, Invariant, Ltl, Maximum, Property, Truth
 from satura.model.budget import Budget
 from satura.model.errors import LimitError
 from satura.model.results import Result
@@ -15,7 +18,11 @@ from satura.model.trace import Pump, UnboundedError
 from satura.portfolio.given import with_order_read
 from satura.portfolio.options import Options
 
+NO_FAIR_PATH = "no fair path starts in the initial state"
+
 _MOST_PLACES_NAMED = 5
+_VACUITY = Property(NO_FAIR_PATH, Ltl(Truth(False)))  # asked beside the user's properties
+_WITHOUT_FAIRNESS = Invariant | Maximum | Coverage
 
 
 class Questions(NamedTuple):
@@ -24,6 +31,7 @@ class Questions(NamedTuple):
     formulas: tuple[str, ...] = ()
     files: tuple[str | PathLike[str], ...] = ()
     examination: str | None = None  # one of the contest's global properties
+    fairness: tuple[str, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -34,7 +42,7 @@ class Questions(NamedTuple):
         )
 
     def read(self, model: Model, budget: Budget) -> list[Property]:
-        if self == Questions():
+        if not (self.formulas or self.files or self.examination):
             return default_properties(model)
         properties = []
         for text in self.formulas:
@@ -49,6 +57,13 @@ class Questions(NamedTuple):
             properties.append(global_property(self.examination, model))
         return properties
 
+    def assumptions(self, model: Model, budget: Budget) -> list[Fairness]:
+        if not self.fairness:
+            return []
+        from satura.logic.fairness import parse_fairness
+
+        return [rule for text in self.fairness for rule in parse_fairness(text, model, budget)]
+
 
 class Checking:
     """One thread calls `run`, and any other may ask for the results so far."""
@@ -58,32 +73,64 @@ class Checking:
         self._options = options
         self._traces = traces
         self._checker: Checker | None = None
+        self._properties: list[Property] = []
 
     def run(self, model: Model, budget: Budget) -> None:
         self._options = with_order_read(self._options, model)
         budget.status = "reading the properties"
-        properties = self._questions.read(model, budget)
-        self._checker = Checker(model, properties, budget, traces=self._traces)
-        self._checker.run(lambda: self._explore(model, budget))
+        self._properties = properties = self._questions.read(model, budget)
+        fairness = self._questions.assumptions(model, budget)
+        may_be_vacuous = not all(rule.realisable for rule in fairness)
+        if may_be_vacuous and not all(isinstance(p.query, _WITHOUT_FAIRNESS) for p in properties):
+            properties = [*properties, _VACUITY]
+        self._checker = Checker(
+            model,
+            properties,
+            budget,
+            traces=self._traces,
+            fairness=fairness,
+            on_the_fly=self._options.engine in ("auto", "explicit"),
+        )
+        self._checker.run(partial(self._explore, model, budget))
 
     @property
     def decided(self) -> list[Result]:
         """In the order of their verdicts, and as they were then."""
-        return self._checker.decided[:] if self._checker else []
+        decided = self._checker.answers.decided[:] if self._checker else []
+        return [result for result in decided if result.name != NO_FAIR_PATH]
+
+    @property
+    def has_no_fair_path(self) -> bool:
+        decided = self._checker.answers.decided[:] if self._checker else []
+        return any(result.name == NO_FAIR_PATH and result.verdict for result in decided)
 
     def results(self, reason: str | None) -> list[Result]:
         """`reason` says why the work stopped, if it did so early."""
-        if self._checker is not None:
-            return self._checker.results(reason)
-        return [Result(name=name, reason=reason) for name in self._questions.names]
+        if self._checker is None:
+            return [Result(name=name, reason=reason) for name in self._questions.names]
+        is_vacuous = self.has_no_fair_path
+        return [
+            replace(result, note=NO_FAIR_PATH)
+            if is_vacuous and not isinstance(prop.query, _WITHOUT_FAIRNESS)
+            else result
+            for prop, result in zip(
+                self._properties, self._checker.answers.results(reason), strict=False
+            )
+        ]
 
-    def _explore(self, model: Model, budget: Budget) -> StateSpace[Any]:
+    def _explore(
+        self,
+        model: Model,
+        budget: Budget,
+        between_slices: Callable[[int], None],
+        explicit: Callable[[], Exploration],
+    ) -> StateSpace[Any]:
         from satura.portfolio.explore import explore
 
         budget.status = "exploring"
         try:
             # Kept, so that the answers do not wait for a large space to be freed.
-            self._space = explore(model, budget, self._options)
+            self._space = explore(model, budget, self._options, between_slices, explicit)
         except UnboundedError as error:
             raise LimitError(f"{error}, in {_growing(model, error.pump)}") from None
         return self._space

@@ -1,12 +1,13 @@
 """The fair cycles of a product, by the nested fixpoint of Emerson and Lei."""
 
+from collections.abc import Callable
 from functools import reduce
 from operator import or_
 from typing import Generic, NamedTuple
 
 from satura.ctl.graph import Constraint, Graph, Node
-from satura.ctl.product import Product, Vector
-from satura.ctl.space import S
+from satura.ctl.product import Arc, Product, Vector
+from satura.ctl.space import S, StateSpace
 
 
 class Duty(NamedTuple):
@@ -68,3 +69,11 @@ class Cycles(Generic[S]):
             return kept
         goal = self.responding(duty, kept)
         return kept if goal == kept else (kept - triggering) | self.product.until(kept, goal)
+
+
+def fair_cycles(
+    graph: Graph, space: StateSpace[S], states_of: Callable[[Node], S], hold: Node
+) -> Cycles[S]:
+    """The model's own, within `hold`: those of its product with an automaton of one state."""
+    product = Product(space, states_of, [Arc(0, graph.true, 0)])
+    return Cycles(graph, product, Vector({0: states_of(hold)}), graph.fairness)

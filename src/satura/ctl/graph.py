@@ -82,8 +82,8 @@ class Graph:
     def __init__(
         self, model: Model, budget: Budget, fairness: Sequence[syntax.Fairness] = ()
     ) -> None:
-        self._variables = model.variables
-        self._budget = budget
+        self.model = model
+        self.budget = budget
         self._nodes: dict[Hashable, Node] = {}
         # By identity, since hashing a formula walks all of it. The entry keeps the id in use.
         self._added: dict[int, tuple[syntax.Formula, Node]] = {}
@@ -99,7 +99,7 @@ class Graph:
 
     def add(self, formula: syntax.Formula) -> Node:
         if id(formula) not in self._added:
-            self._budget.check()
+            self.budget.check()
             self._added[id(formula)] = formula, self._translate(formula)
         return self._added[id(formula)][1]
 
@@ -127,6 +127,12 @@ class Graph:
 
     def is_eventually(self, node: Node) -> bool:
         return node.kind is Kind.UNTIL and node.operands[0] is self.true
+
+    def target(self, node: Node) -> Node | None:
+        """The `p` of `EF p` or its negation, if `p` speaks of one state."""
+        node = node.operands[0] if node.kind is Kind.NOT else node
+        is_plain = self.is_eventually(node) and not node.operands[1].temporal
+        return node.operands[1] if is_plain else None
 
     def distributed(self, node: Node) -> Node:
         """`EF (p | q)` as `EF p | EF q`. Any other node comes back as it is."""
@@ -177,7 +183,7 @@ class Graph:
         """The least value that the variables' declared ranges allow the sum, if there is one."""
         least = 0
         for index, coefficient in terms:
-            variable = self._variables[index]
+            variable = self.model.variables[index]
             extreme = variable.low if coefficient > 0 else variable.high
             if extreme is None:
                 return None
@@ -243,8 +249,8 @@ class Graph:
             case syntax.Until(hold, goal):
                 return self._until(self.add(hold), self._fairly(self.add(goal)))
             case syntax.WeakUntil(hold, goal):
-                ways = syntax.Until(hold, goal), syntax.Globally(hold)
-                return self.disjunction(map(self._some_path, ways))
+                reaching = self._some_path(syntax.Until(hold, goal))
+                return self.disjunction([reaching, self._globally(self.add(hold))])
             case syntax.Release(trigger, hold):
                 return self._some_path(syntax.WeakUntil(hold, syntax.And((trigger, hold))))
         assert_never(path)

@@ -60,7 +60,9 @@ class Lassos(Generic[S]):
         loop = list(self._legs(anchor, tour.moves))
         if self._shortest:
             states = [state for state, _ in loop]
-            stem, entry = self._travel(start, region, reduce(or_, map(self._product.singleton, states)))
+            stem, entry = self._travel(
+                start, region, reduce(or_, map(self._product.singleton, states))
+            )
             loop = loop[states.index(entry) :] + loop[: states.index(entry)]
         parts = self._legs(start, stem), loop
         return lasso_of(*([(state[:-1], move) for state, move in legs] for legs in parts))

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import cycle, islice
-from typing import Generic, NamedTuple
+from typing import Generic, NamedTuple, Protocol
 
 from satura.ctl.allowance import Allowance
-from satura.ctl.space import S, StateSpace
-from satura.ctl.steps import Move, Path, Steps
+from satura.ctl.space import S
+from satura.ctl.steps import Move, Path, Steps, trace_of
 from satura.ctl.wandering import best_first, random_walk
-from satura.model.system import State
+from satura.model.system import Model, State
+from satura.model.trace import Trace
 
 _LOOKAHEAD = 32  # successors in which a walk looks for a way to close its loop
 
@@ -20,11 +21,24 @@ class Lasso(NamedTuple):
     stem: list[Move]
     loop: list[Move]
 
+    def trace(self, model: Model) -> Trace:
+        return trace_of(model, self.stem + self.loop, len(self.stem) if self.loop else None)
+
+
+class Terrain(Protocol[S]):
+    """What paths need of a StateSpace, or of its product with an automaton."""
+
+    def singleton(self, state: State) -> S: ...
+    def contains(self, states: S, state: State) -> bool: ...
+    def pick(self, states: S) -> State: ...
+    def successors(self, states: S, within: S) -> S: ...
+    def predecessors(self, states: S, within: S) -> S: ...
+
 
 class Paths(Generic[S]):
     """Each method is asked only for a path that is known to exist."""
 
-    def __init__(self, space: StateSpace[S], steps: Steps, allowance: Allowance) -> None:
+    def __init__(self, space: Terrain[S], steps: Steps, allowance: Allowance) -> None:
         self._space = space
         self._steps = steps
         self._allowance = allowance
@@ -81,11 +95,11 @@ class Paths(Generic[S]):
             taken.append(move)
             visited[state] = len(taken)
 
-    def tightened(self, start: State, region: S, lasso: Lasso) -> Lasso:
+    def tightened(self, start: State, region: S, dead: S, lasso: Lasso) -> Lasso:
         """A maximal path in the same set that is no longer."""
         space = self._space
         if not lasso.loop:
-            return Lasso(self.shortest(start, region, region & space.dead).moves, [])
+            return Lasso(self.shortest(start, region, region & dead).moves, [])
         state = start
         for move in lasso.stem:
             state = self._fire(state, move)

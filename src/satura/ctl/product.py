@@ -92,12 +92,15 @@ class Product(Generic[S]):
                 _include(leaving, target, states.parts[source] & self.states_of(label))
         return Vector(
             {
-                at: space.successors(part, within.parts[at]) | (part & space.dead & within.parts[at])
+                at: space.successors(part, within.parts[at])
+                | (part & space.dead & within.parts[at])
                 for at, part in leaving.items()
             }
         )
 
-    def predecessors(self, states: Vector[S], within: Vector[S], events: Events = None) -> Vector[S]:
+    def predecessors(
+        self, states: Vector[S], within: Vector[S], events: Events = None
+    ) -> Vector[S]:
         space = self.space
         found: dict[int, S] = {}
         for (source, target), allowed in self._allowed(within, states).items():
@@ -164,11 +167,14 @@ class ProductSteps(Steps, Generic[S]):
         arcs = [
             (index, arc.target)
             for index, arc in enumerate(product.arcs)
-            if arc.source == state[-1] and product.space.contains(product.states_of(arc.label), start)
+            if arc.source == state[-1]
+            and product.space.contains(product.states_of(arc.label), start)
         ]
         for event in events:
             stutters = event == STUTTER
-            for move, end in [(Move(event), start)] if stutters else self._steps.moves(start, [event]):
+            for move, end in (
+                [(Move(event), start)] if stutters else self._steps.moves(start, [event])
+            ):
                 for index, target in arcs:
                     yield move._replace(arc=index), (*end, target)
 

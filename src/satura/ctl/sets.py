@@ -4,7 +4,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Generic, assert_never
 
-from satura.ctl.graph import Kind, Node, negated
+from satura.ctl.cycles import Cycles, fair_cycles
+from satura.ctl.graph import Graph, Kind, Node, negated
 from satura.ctl.space import S, StateSpace
 
 # A property may speak of every place or transition, and their sets together would fill memory.
@@ -15,8 +16,10 @@ _NODE_WORK = 1000  # what a visit to a node costs in Python, in the Meter's unit
 class Sets(Generic[S]):
     """Any method may raise a LimitError. What was finished before it is kept."""
 
-    def __init__(self, space: StateSpace[S]) -> None:
+    def __init__(self, space: StateSpace[S], graph: Graph) -> None:
         self.space = space
+        self._graph = graph
+        self._cycles: dict[Node, Cycles[S]] = {}
         self._atoms: dict[Node, S] = {}  # the most recently used come last
         self._compounds: dict[Node, S] = {}
         self._unfinished: dict[Node, tuple[int, S]] = {}  # operands done, and their intersection
@@ -46,7 +49,14 @@ class Sets(Generic[S]):
             )
         return self.of(operand) != space.reachable
 
+    def cycles(self, node: Node) -> Cycles[S]:
+        """The fair cycles that an EG may end in."""
+        if node not in self._cycles:
+            self._cycles[node] = fair_cycles(self._graph, self.space, self.of, node.operands[0])
+        return self._cycles[node]
+
     def release_memory(self) -> None:
+        self._cycles.clear()
         self._atoms.clear()
         self._compounds.clear()
         self._unfinished.clear()
@@ -88,6 +98,9 @@ class Sets(Generic[S]):
                 return space.predecessors(target, space.reachable) if target else target
             case Kind.UNTIL:
                 return self._until(*node.operands)
+            case Kind.GLOBALLY if self._graph.fairness:
+                hold, core = self.of(node.operands[0]), self.cycles(node).core()
+                return space.until(hold, core.parts[0]) if core else hold - hold
             case Kind.GLOBALLY:
                 hold = self.of(node.operands[0])
                 return hold if self._is_constant(hold) else space.globally(hold)

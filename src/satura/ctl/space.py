@@ -70,6 +70,10 @@ class StateSpace(ABC, Generic[S]):
         """The states in which an enabled event has an outcome that raises one of the signals."""
         raise self._nets_only()
 
+    def is_raised(self, signals: Sequence[int]) -> bool:
+        """Whether any reachable step raises one of the signals."""
+        return bool(self.raising(signals))
+
     def _nets_only(self) -> InputError:
         return InputError(f"the {self.engine} engine takes only nets and linear conditions")
 

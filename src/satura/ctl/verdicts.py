@@ -11,7 +11,7 @@ from satura.ctl.graph import Graph, Kind, Node
 from satura.ctl.local import LocalView
 from satura.ctl.sets import Sets
 from satura.ctl.space import S
-from satura.logic.syntax import Initial, Maximum
+from satura.logic.syntax import Initial
 from satura.model.errors import LimitError, OutOfTimeError, OutOfWorkError
 from satura.model.results import reason_for
 
@@ -44,10 +44,6 @@ class Verdicts(Generic[S]):
             return None if verdict is None else not verdict
         return self._verdicts.get(node, self._initial.value(node))
 
-    def maximum(self, query: Maximum, allowance: int) -> Attempt[int]:
-        space = self._sets.space
-        return self._ask(query, lambda: space.maximum(query.terms) + query.offset, allowance)
-
     def decide(self, node: Node, allowance: int) -> Attempt[bool]:
         verdict = self.known(node)
         if verdict is None and node not in self.failures and self._tried.get(node, 0) < allowance:
@@ -76,7 +72,7 @@ class Verdicts(Generic[S]):
             holds = yield from self.decide(node.operands[0], allowance)
             if holds is False:
                 return False
-        return (yield from self._ask(node, lambda: self._holds_initially(node), allowance))
+        return (yield from self.ask(node, lambda: self._holds_initially(node), allowance))
 
     def _decide_for(self, node: Node, needed: Node, allowance: int) -> Attempt[bool]:
         """Decide `needed`, without which `node` cannot be decided."""
@@ -113,7 +109,7 @@ class Verdicts(Generic[S]):
             pooled = allowance << len(self._lasting).bit_length()  # about that of all who wait
             if many and (yield from self.decide(self._irreversible, pooled)) is False:
                 return (yield from self._decide_for(node, goal, allowance))
-        return (yield from self._ask(node, lambda: self._sets.somewhere(goal), allowance))
+        return (yield from self.ask(node, lambda: self._sets.somewhere(goal), allowance))
 
     def _holds_initially(self, node: Node) -> bool:
         space = self._sets.space
@@ -122,7 +118,8 @@ class Verdicts(Generic[S]):
             return bool(space.successors(space.singleton(initial), self._sets.of(node.operands[0])))
         return space.contains(self._sets.of(node), initial)
 
-    def _ask(self, key: Hashable, question: Callable[[], T], allowance: int) -> Attempt[T]:
+    def ask(self, key: Hashable, question: Callable[[], T], allowance: int) -> Attempt[T]:
+        """A limit that more work would not lift is entered in `failures` under the key."""
         yield
         answer, short_of_memory = None, False
         self._sets.space.meter.allow(allowance)

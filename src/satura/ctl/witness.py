@@ -5,8 +5,10 @@ from typing import Generic
 
 from satura.ctl.allowance import Allowance
 from satura.ctl.graph import TEMPORAL, Graph, Kind, Node
+from satura.ctl.lassos import Lassos
 from satura.ctl.local import LocalView
-from satura.ctl.paths import Paths
+from satura.ctl.paths import Lasso, Paths
+from satura.ctl.product import Vector
 from satura.ctl.sets import Sets
 from satura.ctl.space import S
 from satura.ctl.steps import Move, Path, Steps, trace_of
@@ -34,6 +36,14 @@ def path_claim(graph: Graph, node: Node, choose: Chooser) -> Node | None:
     return None
 
 
+def shown_claim(
+    graph: Graph, node: Node, verdict: bool, known: Callable[[Node], bool | None]
+) -> Node | None:
+    """What a trace of a verdict starts to show, if it is to have one."""
+    shown = node if verdict else graph.negation(node)
+    return path_claim(graph, shown, lambda options: next(filter(known, options)))
+
+
 def last_moves(steps: Steps, state: State, goal: Node) -> list[Move]:
     """A fault shows in no state, so the path to one goes on with the step that raises it."""
     move = steps.raising(state, goal.signals) if goal.kind is Kind.RAISES else None
@@ -48,6 +58,7 @@ class Witnesses(Generic[S]):
         self._sets = sets
         self._verdicts = verdicts
         self._steps = steps
+        self._allowance = allowance
         self._paths = Paths(sets.space, steps, allowance)
 
     def find(self, node: Node, *, shortest: bool) -> Trace:
@@ -62,9 +73,7 @@ class Witnesses(Generic[S]):
                 # Of `EF (p | q)`, the verdict may have needed only the easier of the two.
                 claim = self._claim(self._graph.distributed(claim), state) or claim
             if claim.kind is Kind.GLOBALLY:
-                region = self._sets.of(claim)
-                lasso = self._paths.walk(state, region)
-                stem, loop = self._paths.tightened(state, region, lasso) if shortest else lasso
+                stem, loop = self._lasso(claim, state, shortest)
                 loop_start = len(moves) + len(stem) if loop else None
                 moves += stem + loop
                 break
@@ -72,6 +81,17 @@ class Witnesses(Generic[S]):
             moves += part + last_moves(self._steps, state, claim.operands[-1])
             claim = self._claim(claim.operands[-1], state)
         return trace_of(model, moves, loop_start)
+
+    def _lasso(self, claim: Node, state: State, shortest: bool) -> Lasso:
+        region = self._sets.of(claim)
+        if self._graph.fairness:
+            cycles = self._sets.cycles(claim)
+            lassos = Lassos(cycles.product, self._steps, self._allowance, shortest=shortest)
+            return lassos.lasso((*state, 0), Vector({0: region}), cycles)
+        lasso = self._paths.walk(state, region)
+        if shortest:
+            return self._paths.tightened(state, region, self._sets.space.dead, lasso)
+        return lasso
 
     def _path_to_goal(self, claim: Node, state: State, shortest: bool) -> Path:
         sets, goal = self._sets, claim.operands[-1]

@@ -61,6 +61,9 @@ class ExplicitSpace(StateSpace[Bitset]):
         """Those that some reachable step raises."""
         return frozenset(self._sweep.raised_signals())
 
+    def is_raised(self, signals: Sequence[int]) -> bool:
+        return not self.raised_signals.isdisjoint(signals)
+
     def raising(self, signals: Sequence[int]) -> Bitset:
         raised = self.raised_signals.intersection(signals)
         if raised.issubset(_faults(self.model)):

@@ -3,6 +3,7 @@ from libc.stdint cimport uint32_t, uint64_t
 cimport cython
 
 from satura.kernel.stepper cimport Stepper
+from satura.kernel.store cimport StateStore
 
 
 cdef struct Gate:
@@ -22,5 +23,7 @@ cdef class Circuit:
     cdef size_t gate_capacity, operand_count, operand_capacity
     cdef uint64_t stamp    # add 1 to it whenever the stepper has moved
 
+    # Gives the stepper back to one of the stores that share it.
+    cdef void hand_to(self, StateStore store) noexcept nogil
     # In the stepper's state, which is refreshed. It may replace the evaluator's outcomes.
     cdef int holds(self, uint32_t gate) except -1 nogil

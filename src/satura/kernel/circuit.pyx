@@ -49,6 +49,13 @@ cdef class Circuit:
         self.gate_count += 1
         return self.gate_count - 1
 
+    cdef void hand_to(self, StateStore store) noexcept nogil:
+        cdef uint32_t variable
+        for variable in range(self.stepper.variable_count):
+            if self.stepper.values[variable] != store.unpacked[variable]:
+                self.stepper.assign(variable, store.unpacked[variable])
+        self.stamp += 1
+
     cdef int holds(self, uint32_t gate) except -1 nogil:
         cdef Gate* at = &self.gates[gate]
         if at.stamp != self.stamp:

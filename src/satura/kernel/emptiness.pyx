@@ -85,6 +85,7 @@ cdef class Search:
         if self.is_started:
             raise ValueError("the search has started")
         with nogil:
+            self.claim.circuit.hand_to(self.pairs.store)
             while self.ball < self.pairs.count and self.final == NONE:
                 self.pairs.expand(<uint32_t>self.ball)
                 if self.pairs.is_final:
@@ -95,6 +96,7 @@ cdef class Search:
     def run(self):
         """Whether there is such a path. None if there is none among the nodes of `widen`."""
         with nogil:
+            self.claim.circuit.hand_to(self.pairs.store)
             if not self.is_started and self.final == NONE:
                 self.enter(Link(0, NONE, NONE, 0), 0)
                 self.is_started = True
@@ -112,6 +114,7 @@ cdef class Search:
         """
         if self.final == NONE and not self.has_cycle:
             raise ValueError("no path has been found")
+        self.claim.circuit.hand_to(self.pairs.store)
         return Router(self).lasso()
 
     cdef int advance(self) except -1 nogil:

@@ -17,7 +17,7 @@ cdef enum:
 
 @cython.final
 cdef class Pairs:
-    """It takes over the stepper of the claim's circuit, until another does."""
+    """Several may share a circuit, if it is handed to the store of each before that is used."""
 
     def __cinit__(self, Claim claim not None):
         self.claim = claim

@@ -179,7 +179,7 @@ class Compiler:
         if node.data == "until":
             left, right = (self.condition(part, context) for part in children(node))
             return lambda bindings: _BINARY[word](left(bindings), right(bindings))
-        first, *rest = _LETTERS.get(word, word)
+        first, *rest = list(_LETTERS.get(word, word))
         inner = context._replace(depth=context.depth + len(rest))
         operand = self.condition(children(node)[0], inner)
         return lambda bindings: _TEMPORAL[first](_prefixed(rest, operand(bindings)))
@@ -229,11 +229,11 @@ def _is_one_operator(node: Node) -> bool:
 
 def _is_linear_time(root: Node) -> bool:
     """Whether a formula is not CTL, and has no path quantifier but perhaps a leading A."""
-    nodes = list(root.iter_subtrees_topdown())
-    if any(node.data in _QUANTIFIED for node in nodes[1:]):
+    nodes = list(root.iter_subtrees())
+    if any(node.data in _QUANTIFIED for node in nodes if node is not root):
         return False
     operators = sum(node.data in ("temporal", "until") for node in nodes)
-    if root.data == "path" and operators == 1 and _is_one_operator(nodes[1]):
+    if root.data == "path" and operators == 1 and _is_one_operator(children(root)[0]):
         return False
     return operators > 0 and (root.data not in _QUANTIFIED or tokens(root)[0][0] == "A")
 

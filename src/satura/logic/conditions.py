@@ -1,7 +1,6 @@
 """Expressions of a Model, seen as linear sums and as formulas."""
 
 from collections import Counter
-from typing import cast
 
 from satura.logic.build import RELATIONS, comparison, conjunction, disjunction, negation
 from satura.logic.linear import OFFSET
@@ -44,7 +43,7 @@ def condition(expression: Expression, *, split: bool = False) -> Formula:
             combine = conjunction if connective == "and" else disjunction
             return combine(condition(operand, split=True) for operand in operands)
         case Operation(operator, sides) if operator in RELATIONS:
-            relation, difference = cast(Relation, operator), Operation("-", sides)
+            relation, difference = operator, Operation("-", sides)
     if (coefficients := linear_form(difference)) is None:
         return Holds(expression)
     bound = -coefficients.pop(OFFSET, 0)

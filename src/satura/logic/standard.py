@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from satura.logic.build import comparison, conjunction, disjunction
 from satura.logic.conditions import condition
 from satura.logic.syntax import (
+    Coverage,
     Deadlock,
     Exists,
     Finally,
@@ -36,13 +37,24 @@ def assertions(model: Model) -> Property:
     return Property("assertions", Invariant(Not(Raises(faults)) if faults else Truth(True)))
 
 
-def progress(model: Model) -> Property:
+def livelock_free(model: Model) -> Property:
     """Every cycle passes a progress label. A run that ends has no cycle."""
     advancing = disjunction([condition(model.progress), Deadlock()])
-    return Property("progress", Ltl(Globally(Finally(advancing))))
+    return Property("livelock-free", Ltl(Globally(Finally(advancing))))
 
 
-NAMED_PROPERTIES = {"deadlock-free": deadlock_free, "assertions": assertions}
+def acceptance_free(model: Model) -> Property:
+    """No run passes an accept label infinitely often, or ends at one."""
+    return Property("acceptance-free", Ltl(Finally(Globally(Not(condition(model.accepting))))))
+
+
+NAMED_PROPERTIES: dict[str, Callable[[Model], Property]] = {
+    "deadlock-free": deadlock_free,
+    "assertions": assertions,
+    "livelock-free": livelock_free,
+    "acceptance-free": acceptance_free,
+    "all-reached": lambda _: Property("all-reached", Coverage()),
+}
 
 
 def default_properties(model: Model) -> list[Property]:

@@ -160,7 +160,12 @@ class Maximum:
     offset: int = 0
 
 
-Query = Formula | Maximum | Ltl | Never
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """Each statement is executed on some run: some step raises its "visit" signal."""
+
+
+Query = Formula | Coverage | Maximum | Ltl | Never
 
 
 @dataclass(frozen=True, slots=True)

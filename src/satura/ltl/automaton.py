@@ -13,7 +13,7 @@ from satura.ltl.terms import Op, Term, Terms, operands_of
 from satura.model.budget import Budget
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, slots=True)
 class Automaton:
     """It starts in state 0. With no arcs it accepts nothing."""
 

@@ -51,6 +51,8 @@ def components(edges: Edges, budget: Budget) -> list[Component]:
 
 def _pruned(edges: Edges, budget: Budget) -> Edges:
     """Only the states that lie between the initial one and an accepting component."""
+    sinks = [Edge(frozenset(), state, 0) for state in range(len(edges))]  # need no other edge
+    edges = [[sink] if sink in own else own for sink, own in zip(sinks, edges, strict=True)]
     useful: set[int] = set()
     for states, _, is_accepting in reversed(components(edges, budget)):
         if is_accepting or any(edge.target in useful for state in states for edge in edges[state]):

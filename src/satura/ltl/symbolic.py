@@ -7,13 +7,13 @@ from satura.ctl.allowance import Allowance
 from satura.ctl.cycles import Cycles
 from satura.ctl.graph import Graph
 from satura.ctl.lassos import Lassos
-from satura.ctl.paths import Lasso
 from satura.ctl.product import Product, Vector
 from satura.ctl.sets import Sets
 from satura.ctl.space import S
 from satura.ctl.steps import Steps
 from satura.ltl.automaton import Automaton
 from satura.ltl.reduction import Component
+from satura.model.trace import Trace
 
 
 class Runs(Generic[S]):
@@ -44,16 +44,15 @@ class Runs(Generic[S]):
             self._cycles.pop(self._candidates.pop(0), None)
         return False
 
-    def example(self, steps: Steps, allowance: Allowance, *, shortest: bool) -> Lasso | None:
-        if not self.exist():
-            return None
+    def example(self, steps: Steps, allowance: Allowance, *, shortest: bool) -> Trace:
+        """Once `exist` has said that there is one."""
         component = self._candidates[0]
         goal = self._goal(component)
         region = self._product.until(self._region, goal)
         lassos = Lassos(self._product, steps, allowance, shortest=shortest)
         if self._automaton.sink in component.states:
-            return lassos.prefix(self._start, region, goal)
-        return lassos.lasso(self._start, region, self._cycles[component])
+            return lassos.prefix(self._start, region, goal).trace(steps.model)
+        return lassos.lasso(self._start, region, self._cycles[component]).trace(steps.model)
 
     def _goal(self, component: Component) -> Vector[S]:
         parts = self._region.parts

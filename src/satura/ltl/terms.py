@@ -110,7 +110,9 @@ class Terms:
             return right
         if self._entails(is_until, left, right):
             return right
-        if left.op is right.op is Op.NOW and left.condition is self._graph.negation(right.condition):
+        if left.op is right.op is Op.NOW and left.condition is self._graph.negation(
+            right.condition
+        ):
             left = idle
         if right.op is op and left in (idle, right.operands[0]):
             return self._binary(op, left, right.operands[1])
@@ -155,7 +157,11 @@ class Terms:
             or (left.op is Op.UNTIL and all(implies(part, right) for part in lefts))
             or (right.op is Op.RELEASE and all(implies(left, part) for part in rights))
             or (left.op in (Op.NEXT, Op.UNTIL) and right.is_eventual and implies(lefts[-1], right))
-            or (right.op in (Op.NEXT, Op.RELEASE) and left.is_universal and implies(left, rights[-1]))
+            or (
+                right.op in (Op.NEXT, Op.RELEASE)
+                and left.is_universal
+                and implies(left, rights[-1])
+            )
         )
 
     def _translate(self, formula: syntax.Formula, negated: bool) -> Term:
@@ -189,7 +195,9 @@ class Terms:
             case syntax.Release(trigger, hold):
                 return self._binary(release, add(trigger), add(hold))
             case syntax.WeakUntil(hold, goal):
-                return self._binary(release, add(goal), self.junction(either, map(add, (hold, goal))))
+                return self._binary(
+                    release, add(goal), self.junction(either, map(add, (hold, goal)))
+                )
         node = self._graph.add(formula)
         return self._now(self._graph.negation(node) if negated else node)
 

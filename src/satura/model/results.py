@@ -85,6 +85,7 @@ class Result:
     trace: Trace | None = None  # a witness if the verdict is true, else a counterexample
     reason: str | None = None
     note: str | None = None  # says why the trace is missing, or that it may not be shortest
+    unreached: tuple[str, ...] = ()  # of `all-reached`: the statements, with their positions
 
     @property
     def decided(self) -> bool:

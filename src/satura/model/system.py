@@ -84,6 +84,7 @@ class Model:
     kind: Kind = "net"  # a net's events have `factors`, and its states are markings
     definitions: Mapping[str, Expression] = field(default_factory=dict)  # names for formulas
     progress: Expression = 0  # true in the states that have a progress label
+    accepting: Expression = 0  # likewise an accept label
     signals: tuple[Signal, ...] = ()
     messages: tuple[str, ...] = ()  # `printf` formats, in which %e shows one of `symbols`
     symbols: tuple[str, ...] = ()  # the names of the symbolic values from 0 up

@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from satura.ctl.space import Exploration, StateSpace
@@ -30,10 +31,12 @@ def explore(
     budget: Budget,
     options: Options,
     between_slices: Callable[[int], None] = lambda work: None,
+    explicit: Callable[[], Exploration] | None = None,
 ) -> StateSpace[Any]:
     """Raises a LimitError if that fails, such as an UnboundedError with its proof.
 
     `between_slices` is told the work of each slice that did not finish. It may raise to end all.
+    `explicit` makes the explicit exploration, if one enters.
     """
     planner = Planner(model, budget)
     watch = UnboundedWatch(planner)
@@ -43,7 +46,7 @@ def explore(
         watch.advance(work)
 
     race = Race(
-        _entrants(planner, options),
+        _entrants(planner, options, explicit or partial(_explicit, model, budget)),
         budget,
         first_slice=_FIRST_SLICE
         + _WORK_PER_FACTOR * (planner.factors.size if model.kind == "net" else 0),
@@ -57,7 +60,13 @@ def usable_processors() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _entrants(planner: Planner, options: Options) -> Entrants:
+def _explicit(model: Model, budget: Budget) -> Exploration:
+    from satura.explicit.space import ExplicitExploration
+
+    return ExplicitExploration(model, budget)
+
+
+def _entrants(planner: Planner, options: Options, explicit: Callable[[], Exploration]) -> Entrants:
     model, budget = planner.model, planner.meter.budget
 
     def on_diagrams(order: Order) -> Exploration:
@@ -68,11 +77,6 @@ def _entrants(planner: Planner, options: Options) -> Entrants:
         return MddExploration(
             model, planner.factors, budget, order, strategy=options.strategy, until=options.until
         )
-
-    def explicit() -> Exploration:
-        from satura.explicit.space import ExplicitExploration
-
-        return ExplicitExploration(model, budget)
 
     if options.engine == "explicit":
         return _only(explicit)

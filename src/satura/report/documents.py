@@ -53,4 +53,4 @@ def _result_document(result: Result) -> Document:
         "trace": trace and {"events": trace.events, "loop_start": trace.loop_start},
         "reason": result.reason,
         "note": result.note,
-    }
+    } | ({"unreached": result.unreached} if result.unreached else {})

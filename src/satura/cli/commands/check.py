@@ -37,6 +37,14 @@ def check(
         list[Path] | None,
         typer.Option("--properties", "-p", metavar="FILE", help="Named formulas, or contest XML."),
     ] = None,
+    fairness: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--fair",
+            metavar="ASSUMPTION",
+            help="Such as weak, or 'strong event(t)'. May be repeated.",
+        ),
+    ] = None,
     no_traces: Annotated[bool, typer.Option("--no-traces", help="Only the verdicts.")] = False,
     save_traces: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Save each trace there, for `replay`.")
@@ -45,22 +53,24 @@ def check(
 ) -> None:
     """Decide properties, and show traces that explain the verdicts.
 
-    With no formula: deadlock-free, and the properties that the model declares.
+    With no formula: deadlock-free, a program's assertions, and the model's own properties.
     """
-    from satura.api.checking import Checking, Questions
+    from satura.api.checking import NO_FAIR_PATH, Checking, Questions
 
     options = replace(options, until=until)
     if save_traces is not None:
         if no_traces:
             raise InputError("--save-traces and --no-traces contradict each other")
         _make_folder(save_traces)
-    questions = Questions(tuple(formulas or ()), tuple(files or ()))
+    questions = Questions(tuple(formulas or ()), tuple(files or ()), fairness=tuple(fairness or ()))
     checking = Checking(questions, options, traces=not no_traces)
     reason = session.run(
         lambda: checking.run(session.load(source), session.budget),
         lambda: session.progress.update(lambda: map(result_line, checking.decided)),
     )
     results = checking.results(reason)
+    if checking.has_no_fair_path:
+        complain(f"warning: {NO_FAIR_PATH}, so whatever is said of all fair paths holds")
     if session.json:
         say_json(check_document(results))
     else:
@@ -81,6 +91,7 @@ def _lines(session: Session, results: list[Result]) -> Iterator[str]:
     budget = Budget(timeout=max(left, _OVERTIME_SECONDS))
     for result in results:
         yield result_line(result)
+        yield from (f"  never reached: {statement}" for statement in result.unreached)
         if result.trace is not None:
             yield trace_heading(result, len(result.trace.events))
         if result.trace is not None and result.trace.events:

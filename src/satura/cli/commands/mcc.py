@@ -21,6 +21,8 @@ from satura.report.documents import check_document, count_document
 _WITH_FORMULA_FILE = (
     "CTLCardinality",
     "CTLFireability",
+    "LTLCardinality",
+    "LTLFireability",
     "ReachabilityCardinality",
     "ReachabilityFireability",
     "UpperBounds",

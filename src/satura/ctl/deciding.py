@@ -1,0 +1,131 @@
+"""Decides questions on a finished state space: first every verdict, then the traces."""
+
+import heapq
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from typing import Any, Generic
+
+from satura.ctl.allowance import Allowance
+from satura.ctl.answers import Answers
+from satura.ctl.coverage import Unreached
+from satura.ctl.graph import Graph, Node
+from satura.ctl.local import LocalView
+from satura.ctl.questions import Question
+from satura.ctl.sets import Sets
+from satura.ctl.space import S, StateSpace
+from satura.ctl.steps import Steps
+from satura.ctl.tracing import Finder, Tracer
+from satura.ctl.verdicts import Attempt, Verdicts
+from satura.ctl.witness import Witnesses, shown_claim
+from satura.logic.syntax import Coverage, Maximum
+from satura.ltl.symbolic import Runs
+
+# In the Meter's units.
+FIRST_ALLOWANCE = 1_000_000
+_WORK_BETWEEN_TURNS = 20_000_000
+
+Answer = tuple[dict[str, Any], Finder | None]  # the fields of a Result, and the way to its trace
+
+
+class Decider(Generic[S]):
+    def __init__(
+        self, space: StateSpace[S], graph: Graph, initial: LocalView, steps: Steps, answers: Answers
+    ) -> None:
+        self._space = space
+        self._graph = graph
+        self._steps = steps
+        self._answers = answers
+        self._sets = Sets(space, graph)
+        self._verdicts = Verdicts(graph, initial, self._sets)
+        self._allowance = Allowance(space.meter)
+        witnesses = Witnesses(graph, self._sets, self._verdicts, steps, self._allowance)
+        self._witness = cache(lambda node: partial(witnesses.find, node))
+        self._finders: dict[int, Finder] = {}
+
+    def decide(
+        self,
+        questions: Mapping[int, Question],
+        latest: Callable[[int], Question],
+        between_turns: Callable[[int], object],
+        *,
+        traces: bool,
+    ) -> dict[int, str]:
+        """The question that has had the least work goes next. Says why some cannot be decided.
+
+        `latest` gives a question anew before each of its turns, in case it has become simpler.
+        """
+        meter, questions = self._space.meter, dict(questions)
+        deciders = {index: self._decide(index, q, traces) for index, q in questions.items()}
+        queue = [(0, index) for index in deciders]
+        reported = meter.work
+        while queue:
+            meter.budget.status = f"checking: {len(queue)} of {len(deciders)} properties are open"
+            meter.budget.check()
+            if meter.work > reported + _WORK_BETWEEN_TURNS:
+                between_turns(meter.work - reported)
+                reported = meter.work
+            spent, index = heapq.heappop(queue)
+            if (question := latest(index)) is not questions[index]:
+                questions[index], deciders[index] = question, self._decide(index, question, traces)
+            before = meter.work
+            for _ in deciders[index] if self._answers.is_open(index) else ():
+                heapq.heappush(queue, (spent + meter.work - before, index))
+                break
+        failures = self._verdicts.failures
+        return {index: failures[q] for index, q in questions.items() if q in failures}
+
+    def find_traces(self, roughly_traced: Mapping[int, Node]) -> None:
+        """For its own verdicts, and shorter ones for these true formulas, where that is easy."""
+        tracer = Tracer(self._sets, self._allowance)
+        for finder, trace, note in tracer.findings(self._finders.values()):
+            for index in [index for index, own in self._finders.items() if own is finder]:
+                self._answers.explain(index, trace=trace, note=note)
+        for index, node in roughly_traced.items():
+            if (trace := tracer.shortest_if_easy(self._witness(node))) is not None:
+                self._answers.explain(index, trace=trace, note=None)
+
+    def _decide(self, index: int, question: Question, traces: bool) -> Iterator[None]:
+        attempt = self._attempts(question)
+        allowance = FIRST_ALLOWANCE
+        while question not in self._verdicts.failures:
+            if (answer := (yield from attempt(allowance))) is not None:
+                fields, finder = answer
+                awaits = traces and finder is not None
+                engine = self._space.engine
+                is_first = self._answers.record(index, awaits_trace=awaits, engine=engine, **fields)
+                if is_first and traces and finder is not None:
+                    self._finders[index] = finder
+                return
+            allowance *= 2
+
+    def _attempts(self, question: Question) -> Callable[[int], Attempt[Answer]]:
+        """Each call tries with an allowance, and goes on from where the last one was."""
+        if isinstance(question, Node):
+            return partial(self._formula, question)
+        if isinstance(question, Maximum):
+            answer = partial(self._maximum, question)
+        elif isinstance(question, Coverage):
+            answer = partial(self._coverage, Unreached(self._space))
+        else:
+            answer = partial(self._automaton, Runs(question, self._graph, self._sets))
+        return partial(self._verdicts.ask, question, answer)
+
+    def _formula(self, node: Node, allowance: int) -> Attempt[Answer]:
+        verdict = yield from self._verdicts.decide(node, allowance)
+        if verdict is None:
+            return None
+        if shown_claim(self._graph, node, verdict, self._verdicts.known) is None:
+            return {"verdict": verdict}, None
+        return {"verdict": verdict}, self._witness(node if verdict else self._graph.negation(node))
+
+    def _maximum(self, query: Maximum) -> Answer:
+        return {"value": self._space.maximum(query.terms) + query.offset}, None
+
+    def _coverage(self, unreached: Unreached) -> Answer:
+        statements = unreached.statements()
+        return {"verdict": not statements, "unreached": statements}, None
+
+    def _automaton(self, runs: Runs[S]) -> Answer:
+        if not runs.exist():
+            return {"verdict": True}, None
+        return {"verdict": False}, partial(runs.example, self._steps, self._allowance)

@@ -1,0 +1,77 @@
+"""Fairness assumptions as users type them: a kind, then what it is about."""
+
+import re
+from collections.abc import Iterable
+
+from satura.logic.build import disjunction, negation
+from satura.logic.parser import FormulaParser, source_of
+from satura.logic.scope import NO_BINDINGS
+from satura.logic.source import Node, Source, children, tokens
+from satura.logic.syntax import Fairness, Fireable, Formula, Truth
+from satura.model.budget import Budget
+from satura.model.errors import InputError, Position
+from satura.model.system import Model
+
+KINDS = ("unconditional", "weak", "strong")
+_SELECTORS = ("process", "event", "transition", "any")
+_TEMPORAL = ("ctl", "path", "temporal", "until")
+
+
+def parse_fairness(text: str, model: Model, budget: Budget) -> list[Fairness]:
+    name = source_of(text, "fairness", text.strip()).name
+    head = re.match(r"\s*(\w*)", text)
+    assert head is not None
+    kind, rest = head[1], text[head.end() :]
+    if kind not in KINDS:
+        raise InputError("it must start with unconditional, weak or strong", Position(name))
+    parser = FormulaParser(model, budget)
+    word = rest.strip() or ("events" if model.kind == "net" else "processes")
+    if word in ("events", "transitions"):
+        return _by_events(kind, ([event] for event in range(len(model.events))))
+    if word == "processes":
+        if not any(parser.processes.own_events):
+            raise InputError(f"the model has no processes; try '{kind} events'", Position(name))
+        return _by_events(kind, filter(None, parser.processes.own_events))
+    source = Source(" " * head.end() + rest, name)  # keeps the columns
+    tree = parser.tree(source, "formula")
+    if tree.data == "call" and tokens(tree)[0] in _SELECTORS:
+        return _by_events(kind, _selected(tree, source, parser))
+    return [_by_formula(kind, tree, source, parser)]
+
+
+def _selected(call: Node, source: Source, parser: FormulaParser) -> list[Iterable[int]]:
+    selector, compiler = tokens(call)[0], parser.compiler(source)
+    processes = parser.processes if selector == "process" else None
+    selections = [compiler.events(part, parser.context, processes) for part in children(call)]
+    groups = [group for selection in selections for group in selection(NO_BINDINGS)]
+    return [{event for group in groups for event in group}] if selector == "any" else groups
+
+
+def _by_events(kind: str, groups: Iterable[Iterable[int]]) -> list[Fairness]:
+    rules = []
+    for events in dict.fromkeys(tuple(sorted(group)) for group in groups):
+        trigger, response = _premised(kind, Fireable(events))
+        rules.append(Fairness(trigger, response, events, realisable=kind != "unconditional"))
+    return rules
+
+
+def _by_formula(kind: str, tree: Node, source: Source, parser: FormulaParser) -> Fairness:
+    for node in tree.iter_subtrees():
+        if node.data in _TEMPORAL:
+            raise source.error("a fairness condition cannot have a temporal operator", node)
+    compiler = parser.compiler(source)
+    if kind == "unconditional":
+        return Fairness(Truth(True), compiler.condition(tree, parser.context)(NO_BINDINGS))
+    if tree.data != "implication" or len(children(tree)) != 2:
+        forms = "processes, events, process(...), event(...), any(...) or CONDITION -> CONDITION"
+        raise source.error(f"{kind} fairness is about {forms}", tree)
+    premise, goal = (compiler.condition(c, parser.context)(NO_BINDINGS) for c in children(tree))
+    trigger, excuse = _premised(kind, premise)
+    return Fairness(trigger, disjunction([excuse, goal]))
+
+
+def _premised(kind: str, premise: Formula) -> tuple[Formula, Formula]:
+    """The trigger of such a constraint, and the states that respond by not meeting the premise."""
+    if kind == "weak":
+        return Truth(True), negation(premise)
+    return premise if kind == "strong" else Truth(True), Truth(False)
