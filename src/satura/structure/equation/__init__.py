@@ -1,0 +1,1 @@
+"""The state equation: a reachable marking is the initial one plus the effects of what fired."""

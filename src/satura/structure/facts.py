@@ -1,0 +1,66 @@
+"""What the structure of a net says of all its reachable markings."""
+
+from collections import Counter
+from functools import cached_property
+
+from satura.kernel.meter import Meter
+from satura.logic.syntax import Terms
+from satura.model.budget import Budget
+from satura.model.system import Model
+from satura.structure.bounds import bounds
+from satura.structure.constants import live_factors
+from satura.structure.invariants import semiflows
+
+_INVARIANT_WORK = 20_000_000
+
+
+class Facts:
+    """Of an ordinary net. Whoever proves more may lower `bounds` or take events out of `live`."""
+
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self.model = model
+        meter = Meter(budget)
+        meter.allow(_INVARIANT_WORK)
+        self.bounds = bounds(model, semiflows(model, meter))
+        # The events that may fire. It is replaced and never changed, since threads share it.
+        self.live = frozenset(filter(self._fits, live_factors(model, budget)))
+        for place, tokens in enumerate(model.initial_state):
+            if all(not resets and amount < 0 for _, resets, amount in self._writers[place]):
+                self.bounds[place] = tokens
+
+    def greatest(self, terms: Terms) -> int | None:
+        """A value that the sum never exceeds."""
+        if not self.may_rise(terms):
+            return sum([weight * self.model.initial_state[place] for place, weight in terms])
+        total = 0
+        for place, weight in terms:
+            if weight > 0:
+                if (bound := self.bounds[place]) is None:
+                    return None
+                total += weight * bound
+        return total
+
+    def may_rise(self, terms: Terms) -> bool:
+        changes: Counter[int] = Counter()
+        for place, weight in terms:
+            for event, resets, amount in self._writers[place]:
+                if resets and (weight < 0 or amount > 0):
+                    return True
+                changes[event] += weight * amount
+        return any(change > 0 for change in changes.values())
+
+    def _fits(self, event: int) -> bool:
+        return all(
+            low <= high and ((bound := self.bounds[place]) is None or low <= bound)
+            for place, low, high, _, _ in self.model.factors[event]
+        )
+
+    @cached_property
+    def _writers(self) -> list[list[tuple[int, bool, int]]]:
+        """By place: an event that changes it, whether it resets, and its amount."""
+        writers: list[list[tuple[int, bool, int]]] = [[] for _ in self.model.variables]
+        for event in self.live:
+            for place, _, _, resets, amount in self.model.factors[event]:
+                if resets or amount:
+                    writers[place].append((event, resets, amount))
+        return writers

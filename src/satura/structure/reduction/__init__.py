@@ -1,0 +1,56 @@
+"""Shrinks a net as far as one query allows."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from satura.logic.syntax import Query
+from satura.model.budget import Budget
+from satura.model.system import Model
+from satura.structure.facts import Facts
+from satura.structure.reduction import agglomeration, cycles, redundancy, slicing
+from satura.structure.reduction.demand import Demand, demand_of
+from satura.structure.reduction.history import History
+from satura.structure.reduction.net import Net
+from satura.structure.reduction.queries import on_places, renumbered
+
+Rule = Callable[[Net, Demand], None]  # it does only what the demand allows
+
+RULES: tuple[Rule, ...] = (
+    redundancy.settle_tests,
+    redundancy.drop_unread_places,
+    slicing.keep_cone,
+    redundancy.drop_parallel_places,
+    redundancy.drop_dominated_transitions,
+    redundancy.drop_idle_transitions,
+    agglomeration.hasten,
+    agglomeration.postpone,
+    cycles.merge_cycles,
+)
+
+
+class Reduction(NamedTuple):
+    """`query` has the answer on `model` that the user's query has on the user's net."""
+
+    model: Model
+    query: Query
+    demand: Demand
+    history: History  # the id of each of the model's events is its number there
+
+
+def reduce_for(
+    query: Query, facts: Facts, budget: Budget, rules: Sequence[Rule] = RULES
+) -> Reduction | None:
+    """None if the query is of a kind for which no rule is known to be safe."""
+    if (expanded := on_places(query, facts)) is None:
+        return None
+    demand = demand_of(expanded, has_priorities=facts.model.has_priorities)
+    net = Net(facts, budget)
+    edits = None
+    while edits != net.edits:
+        edits = net.edits
+        for rule in rules:
+            rule(net, demand)
+    if (model := net.as_model()) is None:
+        return None
+    numbers = {place: number for number, place in enumerate(net.tokens)}
+    return Reduction(model, renumbered(expanded, numbers), demand, net.history)

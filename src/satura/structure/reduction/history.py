@@ -1,0 +1,54 @@
+"""What the rules did, so that a run of the reduced net can be told as a run of the user's."""
+
+from collections.abc import Callable, Iterable
+
+Run = list[int]
+Repair = Callable[[Run], Run]  # from a run of the net after an edit to one of the net before it
+
+
+class History:
+    def __init__(self, event_count: int) -> None:
+        self._event_count = event_count
+        # For each new transition: its parts, its first event, and how many events it stands for.
+        self._sequences: list[tuple[tuple[int, ...], int, int]] = []
+        self._repairs: list[tuple[int, Repair]] = []  # each with the next new number at its time
+
+    def add_sequence(self, parts: tuple[int, ...]) -> int:
+        """The number of a new transition that stands for these in turn."""
+        self._sequences.append((parts, self.first_event(parts[0]), sum(map(self.length, parts))))
+        return self._next - 1
+
+    def add_repair(self, repair: Repair) -> None:
+        self._repairs.append((self._next, repair))
+
+    def first_event(self, transition: int) -> int:
+        new = transition - self._event_count
+        return transition if new < 0 else self._sequences[new][1]
+
+    def length(self, transition: int) -> int:
+        new = transition - self._event_count
+        return 1 if new < 0 else self._sequences[new][2]
+
+    def events_of_run(self, transitions: Iterable[int]) -> Run:
+        """For a run from the initial marking."""
+        run = list(transitions)
+        for first_new, repair in reversed(self._repairs):
+            run = repair(self._opened(run, first_new))
+        return self.events_of_loop(run)
+
+    def events_of_loop(self, transitions: Iterable[int]) -> Run:
+        return self._opened(list(transitions), self._event_count)
+
+    @property
+    def _next(self) -> int:
+        return self._event_count + len(self._sequences)
+
+    def _opened(self, run: Run, first_new: int) -> Run:
+        """With each transition from `first_new` on replaced by its parts."""
+        opened, pending = [], run[::-1]
+        while pending:
+            if (transition := pending.pop()) < first_new:
+                opened.append(transition)
+            else:
+                pending += self._sequences[transition - self._event_count][0][::-1]
+        return opened

@@ -1,0 +1,78 @@
+"""Rewrites the atoms of a query."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from satura.logic import syntax
+from satura.logic.build import conjunction, disjunction, negation, terms_of
+from satura.logic.syntax import Formula, Query, Terms
+from satura.structure.facts import Facts
+from satura.structure.guards import enabling
+
+
+class _NotOfPlacesError(Exception):
+    pass
+
+
+def operands_of(formula: Formula) -> tuple[Formula, ...]:
+    if isinstance(formula, syntax.Atom):
+        return ()
+    if isinstance(formula, syntax.And | syntax.Or):
+        return formula.operands
+    return tuple(getattr(formula, name) for name in formula.__match_args__)
+
+
+def map_atoms(query: Query, change: Callable[[Formula], Formula]) -> Query:
+    """A subformula that is one object in several places is rewritten once, and stays so."""
+    done: dict[int, Formula] = {}
+
+    def rewritten(formula: Formula) -> Formula:
+        if id(formula) not in done:
+            done[id(formula)] = rebuilt(formula, list(map(rewritten, operands_of(formula))))
+        return done[id(formula)]
+
+    def rebuilt(formula: Formula, operands: list[Any]) -> Formula:
+        if isinstance(formula, syntax.Atom):
+            return change(formula)
+        if isinstance(formula, syntax.And | syntax.Or):
+            return (conjunction if isinstance(formula, syntax.And) else disjunction)(operands)
+        return negation(*operands) if isinstance(formula, syntax.Not) else type(formula)(*operands)
+
+    match query:
+        case syntax.Ltl(formula):
+            return replace(query, formula=rewritten(formula))
+        case syntax.Never(edges):
+            return replace(query, edges=tuple((a, rewritten(when), b) for a, when, b in edges))
+    return rewritten(query) if isinstance(query, Formula) else query
+
+
+def on_places(query: Query, facts: Facts) -> Query | None:
+    """With no atoms but linear comparisons and `deadlock`, or None if that cannot be done."""
+
+    def change(atom: Formula) -> Formula:
+        if isinstance(atom, syntax.Fireable):
+            return enabling(facts.model, filter(facts.live.__contains__, atom.events))
+        if isinstance(atom, syntax.Truth | syntax.Comparison | syntax.Deadlock):
+            return atom
+        raise _NotOfPlacesError
+
+    if not isinstance(query, Formula | syntax.Ltl | syntax.Never | syntax.Maximum):
+        return None
+    try:
+        return map_atoms(query, change)
+    except _NotOfPlacesError:
+        return None
+
+
+def renumbered(query: Query, numbers: Mapping[int, int]) -> Query:
+    def moved(terms: Terms) -> Terms:
+        return terms_of({numbers[place]: weight for place, weight in terms})
+
+    def change(atom: Formula) -> Formula:
+        is_sum = isinstance(atom, syntax.Comparison)
+        return replace(atom, terms=moved(atom.terms)) if is_sum else atom
+
+    if isinstance(query, syntax.Maximum):
+        return replace(query, terms=moved(query.terms))
+    return map_atoms(query, change)
