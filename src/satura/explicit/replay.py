@@ -91,7 +91,9 @@ def start_of(model: Model, trace: Trace) -> State | None:
     if values.keys() != {variable.id for variable in model.variables}:
         return None
     state = tuple(values[variable.id] for variable in model.variables)
-    return state if state in model.initial_states else None
+    # Soundness starts a workflow net with one token, whatever marking it was saved with.
+    is_one_case = model.kind == "net" and [tokens for tokens in state if tokens] == [1]
+    return state if is_one_case or state in model.initial_states else None
 
 
 def _why_unknown(model: Model, event_id: str) -> str:

@@ -1,8 +1,8 @@
-"""The arcs of a net's transition, recovered from its guard and effect."""
+"""A net's arcs and final markings, recovered from the expressions that they became."""
 
 from typing import NamedTuple
 
-from satura.model.expressions import MAX_VALUE
+from satura.model.expressions import MAX_VALUE, Expression, Operation, Read
 from satura.model.system import Model
 
 
@@ -29,3 +29,20 @@ def arcs_of(model: Model, event: int, *, capacities: bool = True) -> list[Arcs]:
         gives = amount if resets else takes + amount
         found.append(Arcs(place, takes, gives, high + 1 if high < MAX_VALUE else None, resets))
     return found
+
+
+def final_markings(model: Model) -> list[dict[int, int]]:
+    """The tokens of each that the net declares, for the places that have some."""
+    markings = []
+    for marking in _operands(model.valid_end):
+        tokens = {}
+        for test in _operands(marking):
+            match test:
+                case Operation("==", (Read(place), int(count))) if count:
+                    tokens[place] = count
+        markings.append(tokens)
+    return markings
+
+
+def _operands(expression: Expression) -> tuple[Expression, ...]:
+    return expression.operands if isinstance(expression, Operation) else ()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 from satura.model.trace import Pump, Trace
 
@@ -41,7 +42,7 @@ class Count:
         return self.pump is not None
 
     def __repr__(self) -> str:
-        return _brief(self)
+        return brief(self)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -62,10 +63,11 @@ class OrderResult:
     reason: str | None = None  # why it was not
 
     def __repr__(self) -> str:
-        return _brief(self)
+        return brief(self)
 
 
-def _brief(result: Count | OrderResult) -> str:
+def brief(result: Any) -> str:
+    """The `repr` of a result: the fields that have a value."""
     shown = (
         f"{part.name}={digits(value) if type(value) is int else repr(value)}"
         for part in fields(result)

@@ -17,7 +17,8 @@ class Trace:
 
     With a `loop_start`, the events from that index on lead back to the state before them.
     `choices` numbers the outcome that each step took, unless each took its first.
-    `initial` gives each variable's value at the start, if the model has several initial states.
+    `initial` gives each variable's value at the start, if the model has several initial states
+    or the trace starts from a workflow net's source place.
     """
 
     events: tuple[str, ...]

@@ -38,8 +38,8 @@ class Names:
     """The user's names for a Model's elements, with the id wherever a name is shared."""
 
     def __init__(self, model: Model) -> None:
-        self.places = _distinct([(variable.id, variable.name) for variable in model.variables])
-        self.events = _distinct([(event.id, event.label) for event in model.events])
+        self.places = distinct_names([(variable.id, variable.name) for variable in model.variables])
+        self.events = distinct_names([(event.id, event.label) for event in model.events])
         self._model = model
 
     def columns(self, event: Event) -> tuple[str, ...]:
@@ -63,7 +63,7 @@ def _line_of(position: Position | None) -> str:
     return str(Position(PurePath(position.source).name, position.line)) if position else ""
 
 
-def _distinct(named: list[tuple[str, str]]) -> dict[str, str]:
+def distinct_names(named: list[tuple[str, str]]) -> dict[str, str]:
     uses = Counter(name for _, name in named)
     return {id_: name if uses[name] == 1 else f"{name} (id {id_})" for id_, name in named}
 

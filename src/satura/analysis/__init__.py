@@ -1,0 +1,1 @@
+"""Standard questions about a whole net: its class, its behaviour, and soundness."""

@@ -1,0 +1,52 @@
+"""The places and transitions that the user wrote, each of which may be many in the Model."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from satura.logic.names import listing
+from satura.model.system import Model
+from satura.report.text import distinct_names
+
+
+class Group(NamedTuple):
+    id: str
+    name: str  # for people
+    members: Sequence[int]
+
+
+def listed(groups: Sequence[Group]) -> str:
+    return listing([group.name for group in groups], "and", quote=False)
+
+
+def is_coloured(model: Model) -> bool:
+    """Partial priorities also fold a net, but give it no colours."""
+    folding = model.folding
+    return folding is not None and any(f.parts for f in (*folding.places, *folding.transitions))
+
+
+def place_groups(model: Model) -> list[Group]:
+    if model.folding:
+        return _groups([(p.id, p.name, p.members) for p in model.folding.places])
+    return _groups([(v.id, v.name, (index,)) for index, v in enumerate(model.variables)])
+
+
+def transition_groups(model: Model) -> list[Group]:
+    """For a program, the lines at which steps start."""
+    if model.folding:
+        return _groups([(t.id, t.name, t.members) for t in model.folding.transitions])
+    if model.kind == "net":
+        return _groups([(e.id, e.label, (index,)) for index, e in enumerate(model.events)])
+    lines: dict[tuple[str, int], list[int]] = {}
+    for index, event in enumerate(model.events):
+        if event.position and event.position.line:
+            lines.setdefault((event.position.source, event.position.line), []).append(index)
+    is_one_file = len({source for source, _ in lines}) == 1
+    return [
+        Group(f"{source}:{line}", f"line {line}" if is_one_file else f"{source}:{line}", events)
+        for (source, line), events in sorted(lines.items())
+    ]
+
+
+def _groups(nodes: list[tuple[str, str, Sequence[int]]]) -> list[Group]:
+    names = distinct_names([(id, name) for id, name, _ in nodes])
+    return [Group(id, names[id], members) for id, _, members in nodes]

@@ -1,0 +1,20 @@
+"""`satura info`"""
+
+from satura.cli.output import say, say_json
+from satura.cli.session import Session, Source
+from satura.portfolio.options import Options
+
+
+def info(session: Session, source: Source, options: Options) -> None:
+    """Describe a model: size, class, invariants, bounds, dead transitions and liveness."""
+    from satura.analysis.profile import Profiling
+    from satura.report.info import info_document, info_lines, info_topics
+
+    profiling = Profiling(options)
+    reason = session.run(lambda: profiling.run(session.load(source), session.budget))
+    found = profiling.result(reason)
+    if session.json:
+        say_json(info_document(found))
+    else:
+        say(info_lines(info_topics(found, session.model if found.kind else None)))
+    session.exit(undecided=not found.decided)

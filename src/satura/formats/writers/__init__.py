@@ -1,0 +1,57 @@
+"""A net out to a file. A format that cannot keep the net's behaviour refuses it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from satura.formats import choose_format
+from satura.formats.writers import dot, pnml, spn, tina
+from satura.formats.writers.outline import Outline
+from satura.model.budget import Budget
+from satura.model.errors import InputError
+from satura.model.system import Model
+
+
+class Writer(NamedTuple):
+    extensions: tuple[str, ...]
+    lines: Callable[[Outline], Iterator[str]]
+
+
+WRITERS = {
+    "pnml": Writer((".pnml", ".xml"), pnml.lines),
+    "spn": Writer((".spn",), spn.lines),
+    "tina": Writer((".net",), tina.lines),
+    "dot": Writer((".dot", ".gv"), dot.lines),
+}
+
+
+class Written(NamedTuple):
+    text: str
+    warnings: list[str]
+
+
+def output_format(path: Path, name: str | None) -> str:
+    extensions = {name: writer.extensions for name, writer in WRITERS.items()}
+    return choose_format(path, name, extensions, "write", "--to")
+
+
+def write_net(model: Model, format: str, budget: Budget, *, drop_finals: bool = False) -> Written:
+    if model.kind != "net":
+        raise InputError("only a Petri net can be converted, and this is a program")
+    net = Outline(replace(model, valid_end=0) if drop_finals else model, budget)
+    text = "".join(f"{line}\n" for line in WRITERS[format].lines(net))
+    if format != "dot":
+        net.warnings += _losses(model)
+    return Written(text, net.warnings)
+
+
+def _losses(model: Model) -> Iterator[str]:
+    """What is no part of the net's behaviour, and that a user may still miss."""
+    if model.folding is not None:
+        yield "the net is written unfolded, so formulas must name the unfolded nodes"
+    if model.constants:
+        values = ", ".join(f"{name}={value}" for name, value in model.constants.items())
+        yield f"the net is written for {values}, and has no parameters"
+    if model.properties:
+        yield "the properties that the model declares are not written"

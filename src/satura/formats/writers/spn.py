@@ -1,0 +1,75 @@
+"""A net as .spn text."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from satura.formats.files import MAX_TEXT_BYTES
+from satura.formats.spn import VERSION
+from satura.formats.writers.outline import Outline, one_line, telling_names, unique
+from satura.model.arcs import Arcs
+from satura.model.errors import InputError
+
+_PLAIN = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\[(0|[1-9][0-9]{0,17})\])*")
+_KEYWORD = re.compile(
+    "[AEFGPRSUVWX]+|Pmin|Pmax|and|or|not|forall|exists|sum|if|then|else|in|true|false|deadlock"
+    "|initial|spn|param|let|place|capacity|transition|when|reset|priority|rate|weight|final"
+    "|property|component|for"
+)
+
+
+def lines(net: Outline) -> Iterator[str]:
+    size = 0
+    for line in _statements(net):
+        if (size := size + len(line.encode()) + 1) > MAX_TEXT_BYTES:
+            limit = f"the limit of {MAX_TEXT_BYTES >> 20} MiB"
+            raise InputError(f"as .spn, the net would be larger than {limit}; write it as PNML")
+        yield line
+
+
+def _statements(net: Outline) -> Iterator[str]:
+    model = net.model
+    places = [*map(_quoted, telling_names([(p.id, p.name) for p in model.variables]))]
+    names = [*map(_quoted, telling_names([(t.id, t.label) for t in model.events]))]
+    components = unique(one_line(component.name) or "_" for component in model.components)
+    yield from (f"spn {VERSION}", f"# {net.name}", "")
+
+    members: dict[int | None, list[str]] = {}
+    for index, place in net.places():
+        marking = f" = {place.initial}" if place.initial else ""
+        capacity = "" if place.high is None else f" capacity {place.high}"
+        members.setdefault(place.component, []).append(f"place {places[index]}{marking}{capacity}")
+    for component, statements in members.items():
+        if component is None:
+            yield from statements
+        else:
+            yield f"component {_quoted(components[component])} {{"
+            yield from (f"  {statement}" for statement in statements)
+            yield "}"
+
+    yield ""
+    for index, transition, arcs in net.transitions(capacities=True):
+        priority = f"  priority {transition.priority}" if transition.priority else ""
+        yield f"transition {names[index]}: {_rule(arcs, places)}{priority}"
+    for final in net.finals:
+        yield f"final {_sum(final.items(), places)}"
+
+
+def _rule(arcs: list[Arcs], places: list[str]) -> str:
+    inputs = _sum(((arc.place, arc.takes) for arc in arcs), places)
+    rule = f"{inputs} -> {_sum(((arc.place, arc.gives) for arc in arcs), places)}"
+    if tests := [f"{places[arc.place]} < {arc.inhibits}" for arc in arcs if arc.inhibits]:
+        rule += f"  when {' & '.join(tests)}"
+    if resets := [places[arc.place] for arc in arcs if arc.resets]:
+        rule += f"  reset {', '.join(resets)}"
+    return rule
+
+
+def _sum(tokens: Iterable[tuple[int, int]], places: list[str]) -> str:
+    terms = (places[p] if count == 1 else f"{count}*{places[p]}" for p, count in tokens if count)
+    return " + ".join(terms) or "0"
+
+
+def _quoted(name: str) -> str:
+    if (plain := _PLAIN.fullmatch(name)) and not _KEYWORD.fullmatch(plain[1]):
+        return name
+    return '"' + re.sub(r'(["\\])', r"\\\1", name) + '"'
