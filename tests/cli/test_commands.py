@@ -48,7 +48,7 @@ def test_an_unbounded_net(cli, spn):
 
 @pytest.mark.parametrize(
     ("formulas", "status"),
-    [(["EF off"], 0), (["EF off", "AG heap < 9"], 3), (["AG heap < 9", "AG on"], 1)],
+    [(["EF off"], 0), (["EF off", "max(heap)"], 3), (["max(heap)", "AG on"], 1)],
 )
 def test_a_violation_outranks_an_undecided_property(cli, spn, formulas, status):
     assert cli("check", spn(UNBOUNDED), *(f"--formula={f}" for f in formulas)).status == status

@@ -62,7 +62,7 @@ def test_json_replaces_the_lines(cli, folder):
 
 @pytest.mark.parametrize(
     ("examination", "message"),
-    [("LTLCardinality", "not supported"), ("CTLCardinality", "CTLCardinality.xml: cannot read")],
+    [("LTLSomething", "not supported"), ("CTLCardinality", "CTLCardinality.xml: cannot read")],
 )
 def test_refusals(cli, folder, examination, message):
     status, out, err = cli("mcc", folder, examination)

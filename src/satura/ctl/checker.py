@@ -6,7 +6,7 @@ what they leave open is decided on the finished state space.
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -178,7 +178,7 @@ class Checker:
             self._graph, formulas, report, self._stop_if_settled, traces=self._traces
         )
 
-    def _search(self, questions: dict[int, Question], work: int, *, alone: bool = False) -> bool:
+    def _search(self, questions: Mapping[int, Question], work: int, *, alone: bool = False) -> bool:
         if not self._on_the_fly or not questions:
             return False
         for index, (verdict, trace, note) in self._turns.advance(questions, work, alone=alone):

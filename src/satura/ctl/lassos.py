@@ -87,8 +87,10 @@ class Lassos(Generic[S]):
         while product.contains(returning, state):
             duty = next((duty for duty in waiting if duty in triggered), None)
             if duty is not None:
-                goal = cycles.responding(duty, returning) or cycles.responding(duty, core)
-                able = product.until(core, goal)
+                for region in (returning, core):
+                    goal = cycles.responding(duty, region)
+                    if product.contains(able := product.until(core, goal), state):
+                        break
                 state = follow(self._travel(state, able, goal))
                 state = follow(self._step(state, [returning, core], duty))
             elif not moves:

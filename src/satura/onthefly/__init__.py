@@ -25,7 +25,7 @@ def search_for(
     """Raises a LimitError if the query cannot be decided on the fly."""
     graph = Graph(model, budget, fairness)
     question = question_of(query, graph)
-    search = question and search_on(Bench(graph), question, traces=traces)
+    search = None if question is None else search_on(Bench(graph), question, traces=traces)
     if search is None:
         raise LimitError("this property needs the whole state space")
     return search
