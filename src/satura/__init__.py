@@ -3,16 +3,20 @@
 The names exported here are the public API. Every submodule is internal.
 """
 
-from satura.api import check, compare_orders, count, load, replay
+from satura.api import check, compare_orders, count, from_pm4py, info, load, replay, save
+from satura.api.building import Net
 from satura.model.errors import InputError
+from satura.model.info import Info
 from satura.model.results import Count, OrderResult, Result, TraceCheck
 from satura.model.system import Model
 from satura.model.trace import Pump, Trace
 
 __all__ = [
     "Count",
+    "Info",
     "InputError",
     "Model",
+    "Net",
     "OrderResult",
     "Pump",
     "Result",
@@ -21,6 +25,9 @@ __all__ = [
     "check",
     "compare_orders",
     "count",
+    "from_pm4py",
+    "info",
     "load",
     "replay",
+    "save",
 ]

@@ -38,6 +38,7 @@ Wording = Callable[[State], str]  # says what is wrong with the last state of a 
 class Soundness:
     """Like a Checking: one thread calls `run`, and any other may ask for the results so far."""
 
+    has_no_fair_path = False
     _case: Case
     _budget: Budget
     _space: StateSpace[Any]

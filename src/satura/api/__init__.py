@@ -1,11 +1,15 @@
 """The functions that `satura` exports. They import the engines only when called."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from os import PathLike
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from satura.api.supervision import make_budget, supervise
 from satura.model.budget import Budget
+from satura.model.info import Info
 from satura.model.results import Count, OrderResult, Result, TraceCheck
 from satura.model.system import Model
 from satura.model.trace import Trace
@@ -14,11 +18,18 @@ T = TypeVar("T")
 FilePath = str | PathLike[str]
 
 
-def load(path: FilePath, constants: Mapping[str, float] | None = None) -> Model:
-    """Read a `.spn` or PNML file. `constants` gives values to its parameters."""
+def load(
+    path: FilePath,
+    constants: Mapping[str, float] | None = None,
+    *,
+    format: str | None = None,
+    ignore_timing: bool = False,
+) -> Model:
+    """Read a model's file. `constants` gives values to its parameters."""
     from satura.formats import load_model
 
-    return _to_the_end(lambda budget: load_model(path, constants=constants or {}, budget=budget))
+    read = partial(load_model, path, format=format, ignore_timing=ignore_timing)
+    return _warned(_to_the_end(lambda budget: read(constants=constants or {}, budget=budget)))
 
 
 def count(
@@ -63,6 +74,7 @@ def check(
     *,
     properties: FilePath | None = None,
     fairness: str | Iterable[str] = (),
+    soundness: bool = False,
     traces: bool = True,
     timeout: float | None = None,
     max_memory: int | None = None,
@@ -78,9 +90,9 @@ def check(
     """Decide the formulas, then those in the file `properties`: one result each, in that order.
 
     With neither, decide `deadlock-free` and the properties that the model declares.
-    `fairness` holds assumptions as `--fair` takes them.
+    `fairness` holds assumptions as `--fair` takes them. `soundness` asks for that alone.
     """
-    from satura.api.checking import Checking, Questions
+    from satura.api.checking import Questions, make_checking
     from satura.portfolio.options import Options
 
     _require_model(model)
@@ -98,7 +110,8 @@ def check(
     texts = (formulas,) if isinstance(formulas, str) else tuple(formulas)
     files = () if properties is None else (properties,)
     assumptions = (fairness,) if isinstance(fairness, str) else tuple(fairness)
-    checking = Checking(Questions(texts, files, fairness=assumptions), options, traces=traces)
+    questions = Questions(texts, files, fairness=assumptions)
+    checking = make_checking(questions, options, traces=traces, soundness=soundness)
     return checking.results(_supervise(lambda: checking.run(model, budget), budget))
 
 
@@ -137,6 +150,61 @@ def replay(model: Model, trace: Trace | FilePath) -> TraceCheck:
     steps = trace if isinstance(trace, Trace) else read_trace(trace).trace
     replayed = _to_the_end(lambda budget: fire(model, steps, budget))
     return TraceCheck(valid=replayed.valid, fired=len(replayed.steps), reason=replayed.reason)
+
+
+def from_pm4py(
+    net: Any,
+    initial_marking: Mapping[Any, int],
+    final_marking: Mapping[Any, int] | None = None,
+    *,
+    ignore_timing: bool = False,
+) -> Model:
+    """Take the three values that pm4py's readers and discovery algorithms return."""
+    from satura.formats import warn_if_empty
+    from satura.formats.pm4py import read_pm4py
+
+    model = read_pm4py(net, initial_marking, final_marking or {}, ignore_timing=ignore_timing)
+    return _warned(warn_if_empty(model))
+
+
+def save(
+    model: Model, path: FilePath, *, format: str | None = None, drop: str | Iterable[str] = ()
+) -> None:
+    """Write a net as PNML, `.spn`, Tina or DOT, unless that would change its behaviour."""
+    from satura.formats.writers import check_drop, output_format, write_net
+    from satura.report.files import write_whole
+
+    _require_model(model)
+    chosen = output_format(Path(path), format)
+    dropped = [drop] if isinstance(drop, str) else list(drop)
+    check_drop(dropped)
+    written = _to_the_end(lambda budget: write_net(model, chosen, budget, dropped))
+    for warning in written.warnings:
+        warnings.warn(warning, stacklevel=2)
+    write_whole(Path(path), written.text)
+
+
+def info(
+    model: Model,
+    *,
+    timeout: float | None = None,
+    max_memory: int | None = None,
+    jobs: int | None = None,
+) -> Info:
+    """Size, class, invariants, bounds, dead transitions, liveness and reversibility."""
+    from satura.analysis.profile import Profiling
+    from satura.portfolio.options import Options
+
+    _require_model(model)
+    budget = make_budget(timeout, max_memory)
+    profiling = Profiling(Options(jobs=jobs))
+    return profiling.result(_supervise(lambda: profiling.run(model, budget), budget))
+
+
+def _warned(model: Model) -> Model:
+    for warning in model.warnings:
+        warnings.warn(warning, stacklevel=3)
+    return model
 
 
 def _require_model(model: object) -> None:

@@ -4,19 +4,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from satura.ctl.checker import Checker
 from satura.ctl.space import Exploration, StateSpace
 from satura.logic.standard import default_properties, global_property
 from satura.logic.syntax import Coverage, Fairness, Invariant, Ltl, Maximum, Property, Truth
 from satura.model.budget import Budget
-from satura.model.errors import LimitError
+from satura.model.errors import InputError, LimitError
 from satura.model.results import Result
 from satura.model.system import Model
 from satura.model.trace import Pump, UnboundedError
 from satura.portfolio.given import with_order_read
 from satura.portfolio.options import Options
+
+if TYPE_CHECKING:
+    from satura.analysis.soundness import Soundness
 
 NO_FAIR_PATH = "no fair path starts in the initial state"
 
@@ -134,6 +137,18 @@ class Checking:
         except UnboundedError as error:
             raise LimitError(f"{error}, in {_growing(model, error.pump)}") from None
         return self._space
+
+
+def make_checking(
+    questions: Questions, options: Options, *, traces: bool, soundness: bool
+) -> "Checking | Soundness":
+    if not soundness:
+        return Checking(questions, options, traces=traces)
+    if questions != Questions():
+        raise InputError("soundness is checked by itself, without formulas or fairness")
+    from satura.analysis.soundness import Soundness
+
+    return Soundness(options, traces=traces)
 
 
 def _growing(model: Model, pump: Pump) -> str:

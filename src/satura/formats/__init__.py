@@ -11,7 +11,7 @@ from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
 from satura.model.system import Model
 
-NO_TOKENS = "no place holds a token at the start; the answers are for that empty marking"
+NO_TOKENS = "no place holds a token at the start; counts and formulas are for that empty marking"
 
 
 class Format(NamedTuple):

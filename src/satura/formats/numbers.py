@@ -1,6 +1,7 @@
 """Numbers in a net's file."""
 
 import math
+import operator
 import re
 
 from satura.model.errors import InputError, Position
@@ -26,3 +27,19 @@ def point_at(x: str | None, y: str | None) -> Point | None:
     except ValueError:
         return None
     return point if math.isfinite(point[0] + point[1]) else None
+
+
+def token_count(number: object, what: str) -> int:
+    """A number of tokens, from any of Python's or NumPy's integers."""
+    count = integer(number, what)
+    if not 0 <= count <= MAX_VALUE:
+        problem = "is negative" if count < 0 else "is above the limit of 2^63 - 1"
+        raise InputError(f"{what} {problem}")
+    return count
+
+
+def integer(number: object, what: str) -> int:
+    try:
+        return int(operator.index(number))  # type: ignore[arg-type]
+    except TypeError:
+        raise InputError(f"{what} is {number!r}, which is not an integer") from None

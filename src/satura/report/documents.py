@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from satura.model.results import Count, OrderResult, Result, digits
+from satura.model.trace import Trace
 
 Document = dict[str, object]
 
@@ -50,7 +51,16 @@ def _result_document(result: Result) -> Document:
         "verdict": result.verdict,
         "value": result.value,
         "engine": result.engine,
-        "trace": trace and {"events": trace.events, "loop_start": trace.loop_start},
+        "trace": trace and trace_document(trace),
         "reason": result.reason,
         "note": result.note,
     } | ({"unreached": result.unreached} if result.unreached else {})
+
+
+def trace_document(trace: Trace) -> Document:
+    document: Document = {"events": trace.events, "loop_start": trace.loop_start}
+    if trace.choices is not None:
+        document["choices"] = trace.choices
+    if trace.initial is not None:
+        document["initial"] = dict(trace.initial)
+    return document

@@ -45,6 +45,9 @@ def check(
             help="Such as weak, or 'strong event(t)'. May be repeated.",
         ),
     ] = None,
+    soundness: Annotated[
+        bool, typer.Option("--soundness", help="Whether a workflow net is sound, and why not.")
+    ] = False,
     no_traces: Annotated[bool, typer.Option("--no-traces", help="Only the verdicts.")] = False,
     save_traces: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Save each trace there, for `replay`.")
@@ -55,7 +58,7 @@ def check(
 
     With no formula: deadlock-free, a program's assertions, and the model's own properties.
     """
-    from satura.api.checking import NO_FAIR_PATH, Checking, Questions
+    from satura.api.checking import NO_FAIR_PATH, Questions, make_checking
 
     options = replace(options, until=until)
     if save_traces is not None:
@@ -63,7 +66,7 @@ def check(
             raise InputError("--save-traces and --no-traces contradict each other")
         _make_folder(save_traces)
     questions = Questions(tuple(formulas or ()), tuple(files or ()), fairness=tuple(fairness or ()))
-    checking = Checking(questions, options, traces=not no_traces)
+    checking = make_checking(questions, options, traces=not no_traces, soundness=soundness)
     reason = session.run(
         lambda: checking.run(session.load(source), session.budget),
         lambda: session.progress.update(lambda: map(result_line, checking.decided)),

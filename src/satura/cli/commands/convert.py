@@ -21,14 +21,16 @@ def convert(
         str | None,
         typer.Option(metavar="NAME", help="pnml, spn, tina or dot. Default: by the extension."),
     ] = None,
-    drop_finals: Annotated[
-        bool, typer.Option("--drop-finals", help="Leave out the final markings.")
-    ] = False,
+    drop: Annotated[
+        list[str] | None,
+        typer.Option(metavar="finals|rates", help="Leave these out. May be repeated."),
+    ] = None,
 ) -> None:
     """Write a net in another format, unless that would change its behaviour."""
-    from satura.formats.writers import Written, output_format, write_net
+    from satura.formats.writers import Written, check_drop, output_format, write_net
 
     format = output_format(output, to)
+    check_drop(drop or ())
     require_writable(output)
     if output.is_file() and source.path.is_file() and output.samefile(source.path):
         raise InputError("this is the model itself; write to another file", Position(str(output)))
@@ -37,7 +39,7 @@ def convert(
     def work() -> None:
         model = session.load(source)
         session.budget.status = "converting"
-        finished.append(write_net(model, format, session.budget, drop_finals=drop_finals))
+        finished.append(write_net(model, format, session.budget, drop or ()))
 
     reason = session.run(work)
     if reason is None:

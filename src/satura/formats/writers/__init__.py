@@ -1,6 +1,6 @@
 """A net out to a file. A format that cannot keep the net's behaviour refuses it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +26,9 @@ WRITERS = {
 }
 
 
+DROPPABLE = ("finals", "rates")
+
+
 class Written(NamedTuple):
     text: str
     warnings: list[str]
@@ -36,10 +39,22 @@ def output_format(path: Path, name: str | None) -> str:
     return choose_format(path, name, extensions, "write", "--to")
 
 
-def write_net(model: Model, format: str, budget: Budget, *, drop_finals: bool = False) -> Written:
+def check_drop(drop: Collection[str]) -> None:
+    for name in drop:
+        if name not in DROPPABLE:
+            raise InputError(f"--drop takes {' or '.join(DROPPABLE)}, not {name!r}")
+
+
+def write_net(model: Model, format: str, budget: Budget, drop: Collection[str] = ()) -> Written:
     if model.kind != "net":
         raise InputError("only a Petri net can be converted, and this is a program")
-    net = Outline(replace(model, valid_end=0) if drop_finals else model, budget)
+    if "finals" in drop:
+        model = replace(model, valid_end=0)
+    if "rates" in drop:
+        model = replace(model, markov=None)
+    if model.markov is not None and format != "dot":
+        raise InputError("the net's rates cannot be written; leave them out with --drop rates")
+    net = Outline(model, budget)
     text = "".join(f"{line}\n" for line in WRITERS[format].lines(net))
     if format != "dot":
         net.warnings += _losses(model)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from satura.formats.writers.outline import Outline, one_line
+from satura.formats.words import one_line
+from satura.formats.writers.outline import Outline
 from satura.model.system import Point
 
 _LONGEST_NAME = 200  # Graphviz refuses a string of some thousands of characters

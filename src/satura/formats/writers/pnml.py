@@ -6,7 +6,8 @@ from html import escape
 from itertools import count
 
 from satura.formats.pnml.reader import EMPTY_FINAL_MARKING
-from satura.formats.writers.outline import Outline, one_line, unique
+from satura.formats.words import one_line, unique
+from satura.formats.writers.outline import Outline
 from satura.logic.names import listing
 from satura.model.system import Point
 

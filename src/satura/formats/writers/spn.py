@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from satura.formats.files import MAX_TEXT_BYTES
 from satura.formats.spn import VERSION
-from satura.formats.writers.outline import Outline, one_line, telling_names, unique
+from satura.formats.words import one_line, telling_names, unique
+from satura.formats.writers.outline import Outline
 from satura.model.arcs import Arcs
 from satura.model.errors import InputError
 

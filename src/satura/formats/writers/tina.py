@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from satura.formats.writers.outline import Outline, one_line, unique
+from satura.formats.words import one_line, unique
+from satura.formats.writers.outline import Outline
 from satura.model.errors import InputError
 
 _PLAIN = re.compile("(?!(?i:net|tr|pl|lb|pr|nt)$)[A-Za-z_][A-Za-z0-9_']*")
@@ -14,7 +15,7 @@ def lines(net: Outline) -> Iterator[str]:
     if net.finals:
         raise InputError(
             "Tina's format has no final markings, so reaching one would count as a deadlock; "
-            "write PNML or .spn, or leave them out with --drop-finals"
+            "write PNML or .spn, or leave them out with --drop finals"
         )
     places = [*map(_braced, unique(one_line(place.id) for place in net.model.variables))]
     names = [*map(_braced, unique(one_line(event.id) for event in net.model.events))]
