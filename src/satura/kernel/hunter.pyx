@@ -78,7 +78,7 @@ cdef class Hunter:
             while self.stepper.meter.work < end:
                 lane = self.next_lane()
                 self.run(lane)
-                found = is_pump(self.ledger)
+                found = self.is_closed()
                 if found:
                     lane.spent += self.stepper.effort
                     break
@@ -141,6 +141,8 @@ cdef class Hunter:
                     return
             elif self.planner.prepare():
                 self.fire_planned()
+        while not self.is_over and is_pump(self.ledger) and self.stepper.effort < deadline:
+            self.fire_any()
 
     cdef bint enable_suspect(self, int64_t deadline) noexcept nogil:
         while not self.is_over and self.planner.depth and self.stepper.effort < deadline:
@@ -192,7 +194,13 @@ cdef class Hunter:
         self.path[self.length] = event
         self.length += 1
         self.stepper.effort += 2
-        self.is_over = is_pump(self.ledger)
+        self.is_over = self.is_closed()
+
+    cdef bint is_closed(self) noexcept nogil:
+        """Whether the cycle gains, and no higher priority keeps it from starting again."""
+        if not is_pump(self.ledger):
+            return False
+        return self.stepper.status[self.path[self.cycle_start]].blockers == 0
 
     cdef void rewind(self) noexcept nogil:
         """Go back to the initial state, at no more cost than it took to leave it."""

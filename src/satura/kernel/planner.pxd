@@ -30,8 +30,10 @@ cdef class Planner:
     cdef bint is_noisy            # whether plans sometimes pass over the nearest enabled event
 
     cdef void begin(self, uint32_t event, bint is_noisy) noexcept nogil
+    cdef void clear(self, bint is_noisy) noexcept nogil
     cdef void protect(self, uint32_t variable) noexcept nogil
     cdef bint plan(self, uint32_t need) noexcept nogil
+    cdef bint plan_one_of(self, const uint32_t* events, size_t count) noexcept nogil
     cdef bint prepare(self) noexcept nogil
     cdef uint32_t pop(self) noexcept nogil
 

@@ -43,10 +43,14 @@ cdef class Planner:
 
     cdef void begin(self, uint32_t event, bint is_noisy) noexcept nogil:
         """Start an attempt, with only this event on the agenda."""
-        self.attempt += 1
-        self.is_noisy = is_noisy
+        self.clear(is_noisy)
         self.agenda[0], self.depth = event, 1
         self.notes[event].barred = self.attempt
+
+    cdef void clear(self, bint is_noisy) noexcept nogil:
+        """Start an attempt, with an empty agenda."""
+        self.attempt += 1
+        self.is_noisy, self.depth = is_noisy, 0
 
     cdef void protect(self, uint32_t variable) noexcept nogil:
         """For the rest of the attempt, plan no event that lowers the variable."""
@@ -57,9 +61,14 @@ cdef class Planner:
 
     cdef bint plan(self, uint32_t need) noexcept nogil:
         """Push a shortest chain of events, from one that meets the need to an enabled one."""
-        cdef uint32_t head = 0, tail = 0, found = NO_EVENT, event, at
+        cdef size_t first = self.first_mover[need]
+        return self.plan_one_of(self.movers + first, self.first_mover[need + 1] - first)
+
+    cdef bint plan_one_of(self, const uint32_t* events, size_t count) noexcept nogil:
+        """Likewise, from one of these events."""
+        cdef uint32_t head = 0, tail, found = NO_EVENT, event, at
         self.plan_number += 1
-        tail = enqueue_movers(self, need, NO_EVENT, tail)
+        tail = enqueue(self, events, count, NO_EVENT, 0)
         while head < tail:
             event = self.queue[head]
             head += 1
@@ -121,21 +130,26 @@ cdef inline void list_mover(Planner planner, uint32_t need, uint32_t event) noex
 cdef uint32_t enqueue_movers(
     Planner planner, uint32_t need, uint32_t served, uint32_t tail
 ) noexcept nogil:
-    """Starts at a random mover, so that ties fall differently each time. Returns the new tail."""
     cdef size_t first = planner.first_mover[need], count = planner.first_mover[need + 1] - first
-    cdef size_t at, _
-    cdef Note* note
     planner.stepper.effort += 2
     if planner.need_seen[need] == planner.plan_number:
         return tail
     planner.need_seen[need] = planner.plan_number
-    at = random_below(&planner.seed, count)
+    return enqueue(planner, planner.movers + first, count, served, tail)
+
+
+cdef uint32_t enqueue(
+    Planner planner, const uint32_t* events, size_t count, uint32_t served, uint32_t tail
+) noexcept nogil:
+    """Starts at a random event, so that ties fall differently each time. Returns the new tail."""
+    cdef size_t at = random_below(&planner.seed, count), _
+    cdef Note* note
     for _ in range(count):
         at = at + 1 if at + 1 < count else 0
-        note = &planner.notes[planner.movers[first + at]]
+        note = &planner.notes[events[at]]
         if note.seen != planner.plan_number and note.barred != planner.attempt:
             note.seen, note.serves = planner.plan_number, served
-            planner.queue[tail] = planner.movers[first + at]
+            planner.queue[tail] = events[at]
             tail += 1
     planner.stepper.effort += count
     return tail
