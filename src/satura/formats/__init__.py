@@ -28,6 +28,7 @@ FORMATS = {
     "tapaal": Format((".tapn",), "pnml:read_pnml", has_timing=True),
     "tina": Format((".net",), "tina:read_tina", has_timing=True),
     "lola": Format((".lola", ".llnet"), "lola:read_lola"),
+    "prism": Format((".pm", ".sm", ".nm", ".prism"), "prism:read_prism"),
     "promela": Format((".pml", ".prom", ".promela"), "promela:read_promela"),
 }
 

@@ -1,4 +1,4 @@
-"""Parses the text formats of other Petri net tools."""
+"""Parses the text formats of other tools."""
 
 from typing import Any
 
@@ -13,9 +13,9 @@ from satura.model.errors import InputError, Position
 _WORDS = {"$END": "the end", "BRACED": "a name", "INTERVAL": "an interval", "ORDER": "'<', '>'"}
 
 
-def parse(source: Source, language: str, budget: Budget) -> Node:
-    """`language` names both the grammar's file and its first rule."""
-    grammar = load_parser((f"{language}.lark",), language)
+def parse(source: Source, language: str, budget: Budget, *, shared: tuple[str, ...] = ()) -> Node:
+    """`language` names both the grammar's file and its first rule. It builds on the `shared`."""
+    grammar = load_parser((*shared, f"{language}.lark"), language)
     parser: Any = grammar.parse_interactive(source.text)  # Lark leaves its methods untyped
     last = Token("START", "", end_line=1, end_column=1)
     try:

@@ -35,6 +35,13 @@ def value_text(variable: Variable, value: int) -> str:
     return names[value] if 0 <= value < len(names) and names[value] else str(value)
 
 
+def state_text(model: Model, state: Sequence[int]) -> str:
+    """Of a marking, only the places that hold tokens."""
+    pairs = zip(model.variables, state, strict=True)
+    shown = (f"{v.name}={value_text(v, x)}" for v, x in pairs if x or model.kind != "net")
+    return f"({', '.join(shown)})"
+
+
 def expression_text(expression: Expression, model: Model, *, nested: bool = False) -> str:
     """For an expression that reads no scratch."""
 

@@ -1,0 +1,1 @@
+"""Markov chains and decision processes: their probabilities, and counterexamples to bounds."""
