@@ -1,0 +1,1 @@
+"""Hunts for one state or one lasso, in models too large to explore."""

@@ -1,0 +1,92 @@
+"""The heuristics, by name, and their sums."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from satura.explicit.search.conditions import Condition, Kind
+from satura.explicit.search.terrain import Terrain, seeks_deadlock
+from satura.kernel.search_compass import Compass
+from satura.kernel.search_target import Target
+from satura.kernel.stepper import Stepper
+from satura.logic.syntax import Formula
+from satura.model.errors import InputError
+from satura.model.system import Model
+
+HEURISTICS = (
+    "formula",
+    "hamming",
+    "steps",
+    "flow",
+    "plan",
+    "enabled",
+    "blocked",
+    "slice",
+    "guideposts",
+    "none",
+)
+ADMISSIBLE = ("steps", "flow", "none")
+MOST_GUIDEPOSTS = 32
+
+_GUIDEPOST_WEIGHT = 1e6  # passing one outweighs any distance
+
+
+class Heuristic(NamedTuple):
+    names: tuple[str, ...]  # their estimates are added
+    guideposts: Sequence[Formula] = ()
+    variance: float = 0  # of the Bayesian correction
+
+    @property
+    def is_admissible(self) -> bool:
+        is_single = len(self.names) == 1 and self.names[0] in ADMISSIBLE
+        return is_single and not self.guideposts and not self.variance
+
+    def compass(
+        self, terrain: Terrain, stepper: Stepper, target: Target, conditions: list[Condition]
+    ) -> Compass:
+        weights = {name: float(self.names.count(name)) for name in HEURISTICS}
+        weights["guideposts"] = _GUIDEPOST_WEIGHT
+        return Compass(
+            target,
+            weights,
+            influence=terrain.influences.kernel if weights["flow"] or weights["plan"] else None,
+            processes=_processes(terrain.model) if weights["blocked"] else (),
+            slice=_slice(terrain, conditions) if weights["slice"] else b"",
+            guideposts=[Target(stepper, terrain.conditions(post)) for post in self.guideposts],
+            variance=self.variance,
+        )
+
+
+def heuristic_names(text: str) -> tuple[str, ...]:
+    names = tuple(name.strip() for name in text.split("+"))
+    for name in names:
+        if name not in HEURISTICS:
+            known = ", ".join(HEURISTICS)
+            raise InputError(f"there is no heuristic {name!r}; choose from {known}, or add with +")
+    return names
+
+
+def _processes(model: Model) -> list[set[int]]:
+    """A transition belongs to the components that it takes from, or else stands for itself."""
+    processes = []
+    for index, event in enumerate(model.events):
+        owners = {event.component, *event.partners}
+        if model.kind == "net" and event.component is None:
+            taken = (factor.variable for factor in model.factors[index] if factor.amount < 0)
+            owners = {model.variables[variable].component for variable in taken}
+        processes.append({o for o in owners if o is not None} or {len(model.components) + index})
+    return processes
+
+
+def _slice(terrain: Terrain, conditions: list[Condition]) -> bytes:
+    """A deadlock's slice starts from the events that touch what other processes wait for."""
+    accesses = terrain.influences.accesses
+    seeds = {event for condition in conditions for event in condition.movers}
+    seeds |= {c.subject for c in conditions if c.kind >= Kind.ENABLED}
+    if seeks_deadlock(conditions):
+        waiting: dict[int, set[int]] = {}
+        for access, owners in zip(accesses, _processes(terrain.model), strict=True):
+            for variable in {test.variable for test in access.tests} | access.guard_reads:
+                waiting.setdefault(variable, set()).update(owners)
+        seeds.update(terrain.influences.writers(v for v in waiting if len(waiting[v]) > 1))
+    inside = terrain.influences.slice_for(seeds)
+    return bytes(event in inside for event in range(len(accesses)))

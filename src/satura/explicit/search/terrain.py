@@ -1,0 +1,75 @@
+"""A model made ready for searching, and the way from a path in it to a checked trace."""
+
+from array import array
+from functools import cached_property
+from typing import TypeAlias
+
+from satura.explicit.search.conditions import Condition, Kind, conditions_of
+from satura.explicit.search.influence import Influences
+from satura.explicit.stepping import make_stepper
+from satura.kernel.meter import Meter
+from satura.kernel.search_shortening import without_detours, without_loops
+from satura.kernel.search_stubborn import Stubborn
+from satura.kernel.search_target import Target
+from satura.kernel.search_trail import Trail
+from satura.kernel.stepper import Stepper
+from satura.logic.syntax import Formula
+from satura.model.errors import TokenOverflowError
+from satura.model.expressions import EndlessEffectError
+from satura.model.system import Model
+from satura.model.trace import Trace
+
+Path: TypeAlias = "array[int]"  # each step's event, and then its choice
+STEP_ERRORS = (TokenOverflowError, EndlessEffectError)  # they end one path, and not every search
+
+_SHORTENING_WORK = 60_000_000
+
+
+class Terrain:
+    """What the searches of one model share. They all spend on one Meter."""
+
+    def __init__(self, model: Model, meter: Meter) -> None:
+        self.model, self.meter = model, meter
+        self.influences = Influences(model, meter)
+
+    def conditions(self, formula: Formula) -> list[Condition]:
+        return conditions_of(formula, self.model, self.influences)
+
+    def stepper(self) -> Stepper:
+        return make_stepper(self.model, self.meter)
+
+    def stubborn(self, stepper: Stepper) -> Stubborn | None:
+        """None under priorities, where any event may disable any of a lower class."""
+        return None if self.model.has_priorities else Stubborn(stepper, self.influences.kernel)
+
+    def shortened(self, path: Path, conditions: list[Condition]) -> Path:
+        stepper, trail = self._checker
+        target = Target(stepper, conditions)
+        try:
+            direct = without_loops(trail, path)
+            if trail.follow(direct) and target.is_met():
+                path = direct
+            return without_detours(trail, target, path, _SHORTENING_WORK)
+        except STEP_ERRORS:
+            return path
+
+    def trace(self, path: Path, conditions: list[Condition]) -> Trace:
+        """Replays the path on a stepper that no search uses."""
+        stepper, trail = self._checker
+        if not (trail.follow(path) and Target(stepper, conditions).is_met()):
+            raise AssertionError("a search gave a path that does not lead to its target")
+        return self.named(path)
+
+    def named(self, path: Path) -> Trace:
+        ids = [event.id for event in self.model.events]
+        choices = tuple(path[1::2])
+        return Trace(tuple(map(ids.__getitem__, path[::2])), None, choices if any(choices) else None)
+
+    @cached_property
+    def _checker(self) -> tuple[Stepper, Trail]:
+        stepper = self.stepper()
+        return stepper, Trail(stepper)
+
+
+def seeks_deadlock(conditions: list[Condition]) -> bool:
+    return any(condition.kind == Kind.DEAD for condition in conditions)

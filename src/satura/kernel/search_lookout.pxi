@@ -1,0 +1,64 @@
+# Watches many targets along a walk. A false target stays false until a variable of one of its
+# reasons moves the right way, so most steps test none of them.
+
+cdef struct Lookout:  # target i has the bit i % 64 in each mask
+    void** targets    # NULL once it is closed
+    size_t count
+    uint64_t* watchers  # by 2 * variable for a rise, and the next for a fall
+    uint64_t due        # those to test after this step
+    uint64_t at_death   # those to test in a dead state
+    uint32_t* met       # by the last `look`
+    size_t met_count
+
+
+cdef inline void notice_step(Lookout* lookout, Trail trail) noexcept nogil:
+    """Call with only the last move in the trail's log."""
+    cdef size_t i, side
+    cdef uint32_t variable
+    for i in range(trail.log_size):
+        variable = trail.log[i].variable
+        side = 2 * <size_t>variable + (trail.stepper.values[variable] < trail.log[i].value)
+        lookout.due |= lookout.watchers[side]
+        lookout.watchers[side] = 0
+    if trail.stepper.enabled_count == 0:
+        lookout.due |= lookout.at_death
+
+
+cdef inline int look(Lookout* lookout) except -1 nogil:
+    """List the targets that are met now, and give their number."""
+    cdef uint64_t due = lookout.due
+    cdef size_t index
+    lookout.due = lookout.met_count = 0
+    while due:
+        index = lowest_bit(due)
+        due &= due - 1
+        while index < lookout.count:
+            if lookout.targets[index] == NULL:
+                pass
+            elif (<Target>lookout.targets[index]).test():
+                lookout.met[lookout.met_count] = <uint32_t>index
+                lookout.met_count += 1
+            else:
+                watch(lookout, <Target>lookout.targets[index], 1ULL << index % 64)
+            index += 64
+    return <int>lookout.met_count
+
+
+cdef inline void watch(Lookout* lookout, Target target, uint64_t bit) noexcept nogil:
+    cdef size_t i, j, side
+    cdef uint32_t leaf
+    cdef const Node* node
+    for i in range(target.reason_count):
+        leaf = target.reasons[i]
+        node = &target.nodes[leaf]
+        if node.kind == RANGE:
+            side = target.stepper.values[node.subject] >= node.low
+            lookout.watchers[2 * <size_t>node.subject + side] |= bit
+        elif node.kind == SUM:
+            for j in range(size_of(target.parts, leaf)):
+                side = target.coefficients[node.subject + j] > 0
+                lookout.watchers[2 * <size_t>items_of(target.parts, leaf)[j] + side] |= bit
+        elif node.kind == DEAD:
+            lookout.at_death |= bit
+        else:
+            lookout.due |= bit

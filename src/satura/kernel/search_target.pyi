@@ -1,0 +1,10 @@
+from collections.abc import Sequence
+from typing import Self, final
+
+from satura.explicit.search.conditions import Condition
+from satura.kernel.stepper import Stepper
+
+@final
+class Target:
+    def __new__(cls, stepper: Stepper, conditions: Sequence[Condition]) -> Self: ...
+    def is_met(self) -> bool: ...
