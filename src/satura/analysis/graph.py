@@ -1,13 +1,13 @@
 """A net as a graph of places and transitions, and the classes of net that it falls in."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from satura.logic.names import listing
 from satura.model.arcs import Arcs, arcs_of
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.system import Model
 from satura.report.text import Names
 

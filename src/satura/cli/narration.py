@@ -1,9 +1,8 @@
 """Fires a trace again, to tell what each of its steps changes."""
 
-from functools import cached_property
-
 from satura.explicit.replay import Replay, replay
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.system import Model
 from satura.model.trace import Trace
 from satura.report.text import Names, step_lines

@@ -8,7 +8,6 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from satura.ctl.answers import Answers
@@ -23,6 +22,7 @@ from satura.ctl.witness import last_moves, shown_claim
 from satura.logic.syntax import Fairness, Formula, Property
 from satura.ltl.automaton import Automaton
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.errors import LimitError, OutOfTimeError
 from satura.model.results import reason_for
 from satura.model.system import Model

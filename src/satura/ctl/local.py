@@ -1,10 +1,10 @@
 """What one state says of a formula, without a look at any other state."""
 
-from functools import cached_property
 from typing import assert_never
 
 from satura.ctl.graph import Graph, Kind, Node
 from satura.ctl.steps import Steps
+from satura.model.caching import cached_property
 from satura.model.evaluation import evaluate
 from satura.model.system import State
 

@@ -1,12 +1,12 @@
 """The set of reachable states in which a formula holds, computed once for all properties."""
 
 from contextlib import suppress
-from functools import cached_property
 from typing import Generic, assert_never
 
 from satura.ctl.cycles import Cycles, fair_cycles
 from satura.ctl.graph import Graph, Kind, Node, negated
 from satura.ctl.space import S, StateSpace
+from satura.model.caching import cached_property
 
 # A property may speak of every place or transition, and their sets together would fill memory.
 _ATOMS_KEPT = 256

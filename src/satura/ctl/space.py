@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from satura.kernel.meter import Meter
 from satura.logic.syntax import Terms
+from satura.model.caching import cached_property
 from satura.model.errors import InputError
 from satura.model.expressions import Expression
 from satura.model.system import Model, State

@@ -1,11 +1,11 @@
 """Steps between single states, which traces are made of."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from satura.explicit.stepping import Simulator
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.inspection import effect_writes
 from satura.model.system import Model, State
 from satura.model.trace import Trace

@@ -1,7 +1,6 @@
 """The search for a proof that a net is unbounded, to be run in slices beside an engine."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from satura.explicit.growth import suspect_events
 from satura.explicit.proof import Run, certify, shorten
@@ -10,6 +9,7 @@ from satura.kernel.hunter import Hunter
 from satura.kernel.meter import Meter
 from satura.kernel.survey import Survey
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.errors import TokenOverflowError
 from satura.model.system import Model
 from satura.model.trace import Pump, UnboundedError

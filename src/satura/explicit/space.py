@@ -1,7 +1,6 @@
 """The explicit engine: every reachable state is stored, and a set holds their numbers."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from satura.ctl.space import Events, StateSpace
@@ -14,6 +13,7 @@ from satura.kernel.selection import select
 from satura.kernel.sweep import Sweep
 from satura.logic.syntax import Terms
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.expressions import MAX_VALUE, MIN_VALUE, Expression, Operation, compare
 from satura.model.factors import split_guard
 from satura.model.system import Event, Model, State

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from itertools import islice
 
+from satura.model.caching import cached_property
 from satura.model.errors import InputError, Position
 from satura.model.folding import Family, Part
 from satura.model.system import Model

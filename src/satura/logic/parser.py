@@ -1,6 +1,5 @@
 """Formulas as users type them."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from satura.logic.arithmetic import Context
@@ -13,6 +12,7 @@ from satura.logic.source import Node, Source
 from satura.logic.standard import NAMED_PROPERTIES
 from satura.logic.syntax import Property, Query
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.system import Model
 
 if TYPE_CHECKING:

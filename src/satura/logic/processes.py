@@ -1,8 +1,7 @@
 """The processes of a model: its components, each with the events in which it moves."""
 
-from functools import cached_property
-
 from satura.logic.names import Namespace
+from satura.model.caching import cached_property
 from satura.model.system import Model
 
 

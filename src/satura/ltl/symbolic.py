@@ -1,6 +1,5 @@
 """Whether an automaton accepts a path of a finished state space, by operations on sets."""
 
-from functools import cached_property
 from typing import Generic
 
 from satura.ctl.allowance import Allowance
@@ -13,6 +12,7 @@ from satura.ctl.space import S
 from satura.ctl.steps import Steps
 from satura.ltl.automaton import Automaton
 from satura.ltl.reduction import Component
+from satura.model.caching import cached_property
 from satura.model.trace import Trace
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+from satura.model.caching import cached_property
 from satura.model.errors import InputError, Position
 from satura.model.expressions import Effect, Expression
 from satura.model.factors import Factor, decompose

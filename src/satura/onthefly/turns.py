@@ -1,11 +1,11 @@
 """Shares work among the searches for several properties."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 
 from satura.ctl.graph import Graph, Node
 from satura.ctl.questions import Question
 from satura.ltl.automaton import Automaton
+from satura.model.caching import cached_property
 from satura.model.errors import LimitError, OutOfTimeError
 from satura.onthefly.bench import Bench, Finding, LocalSearch
 from satura.onthefly.paths import PathSearch, TargetSearch

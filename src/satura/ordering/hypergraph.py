@@ -1,10 +1,10 @@
 """What the ordering heuristics see of a Model: its levels, and the events that join them."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from satura.kernel.meter import Meter
+from satura.model.caching import cached_property
 from satura.model.factors import Factor
 from satura.ordering.order import Levels
 from satura.structure.decomposition import Decomposition

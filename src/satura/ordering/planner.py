@@ -2,11 +2,11 @@
 
 import random
 from collections.abc import Callable
-from functools import cached_property
 
 from satura.kernel.arrangement import Arrangement
 from satura.kernel.meter import Meter
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.system import Model
 from satura.ordering import bandwidth, greedy, objectives
 from satura.ordering.annealing import Annealer

@@ -68,6 +68,8 @@ class Race:
         finally:
             for runner in self._runners:
                 runner.stop()
+            while not self._paused.empty():  # a runner and its queue hold each other
+                self._paused.get()
 
     def _review(self, runner: Runner) -> None:
         if isinstance(runner.error, MemoryError):

@@ -1,9 +1,9 @@
 """The search for a proof of unboundedness, which runs beside any exploration of a net."""
 
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from satura.model.caching import cached_property
 from satura.model.errors import OutOfMemoryError, OutOfWorkError
 from satura.ordering.planner import Planner
 from satura.structure.bounds import bounds

@@ -2,9 +2,9 @@
 
 import itertools
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
 
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.expressions import Expression
 from satura.model.factors import Factor
 from satura.model.system import Model

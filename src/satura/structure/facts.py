@@ -1,11 +1,11 @@
 """What the structure of a net says of all its reachable markings."""
 
 from collections import Counter
-from functools import cached_property
 
 from satura.kernel.meter import Meter
 from satura.logic.syntax import Terms
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.system import Model
 from satura.structure.bounds import bounds
 from satura.structure.constants import live_factors

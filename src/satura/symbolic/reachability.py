@@ -1,12 +1,13 @@
 """The reachable states as a diagram, by saturation, chaining or breadth-first search."""
 
-from functools import cached_property, reduce
+from functools import reduce
 from operator import or_
 
 from satura.kernel.forest import Diagram
 from satura.kernel.layers import Layers
 from satura.kernel.meter import Meter
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.system import Model
 from satura.ordering.order import Order
 from satura.structure.decomposition import Decomposition

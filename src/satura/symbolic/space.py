@@ -1,7 +1,7 @@
 """The reachable states as a diagram, and the CTL operators on it."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, reduce
+from functools import reduce
 from operator import and_, or_
 
 from satura.ctl.space import Events, StateSpace
@@ -9,6 +9,7 @@ from satura.kernel.forest import Diagram
 from satura.kernel.layers import Layers
 from satura.kernel.linear import LinearSum
 from satura.logic.syntax import Terms
+from satura.model.caching import cached_property
 from satura.model.expressions import Expression, Operation
 from satura.model.system import State
 from satura.symbolic.edges import count_edges

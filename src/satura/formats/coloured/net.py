@@ -1,11 +1,11 @@
 """A coloured net, as it is read and before it is unfolded."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from satura.formats.coloured.bags import Bag
 from satura.formats.coloured.scalars import Scalar, Slot
 from satura.formats.coloured.sorts import Sort
+from satura.model.caching import cached_property
 from satura.model.errors import Position
 from satura.model.system import Event, Variable
 

@@ -6,11 +6,11 @@ the cases that it rests on, so the search jumps back over those that made no dif
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from satura.kernel.meter import Meter
 from satura.logic.syntax import Comparison, Formula, Terms
+from satura.model.caching import cached_property
 from satura.model.expressions import MAX_VALUE
 from satura.structure.equation.conditions import (
     TOLERANCE,
