@@ -32,6 +32,7 @@ setup(
         "satura": ["py.typed"],
         "satura.kernel": ["*.pyi"],
         "satura.grammars": ["*.lark"],
+        "satura.report.page": ["templates/*"],
     },
     include_package_data=False,
     ext_modules=cythonize(

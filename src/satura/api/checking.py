@@ -76,12 +76,12 @@ class Checking:
         self._options = options
         self._traces = traces
         self._checker: Checker | None = None
-        self._properties: list[Property] = []
+        self.properties: list[Property] = []
 
     def run(self, model: Model, budget: Budget) -> None:
         self._options = with_order_read(self._options, model)
         budget.status = "reading the properties"
-        self._properties = properties = self._questions.read(model, budget)
+        self.properties = properties = self._questions.read(model, budget)
         fairness = self._questions.assumptions(model, budget)
         may_be_vacuous = not all(rule.realisable for rule in fairness)
         if may_be_vacuous and not all(isinstance(p.query, _WITHOUT_FAIRNESS) for p in properties):
@@ -117,7 +117,7 @@ class Checking:
             if is_vacuous and not isinstance(prop.query, _WITHOUT_FAIRNESS)
             else result
             for prop, result in zip(
-                self._properties, self._checker.answers.results(reason), strict=False
+                self.properties, self._checker.answers.results(reason), strict=False
             )
         ]
 

@@ -31,6 +31,10 @@ Format = Annotated[
 IgnoreTiming = Annotated[
     bool, typer.Option("--ignore-timing", help="Read a timed net as if it had no timing.")
 ]
+ReportPath = Annotated[
+    Path | None,
+    typer.Option("--report", metavar="FILE.html", help="Also save the answer as a page."),
+]
 Engine = Annotated[str, typer.Option(metavar="NAME", help="auto, mdd, bdd or explicit.")]
 Strategy = Annotated[str, typer.Option(metavar="NAME", help="saturation, chaining or bfs.")]
 Order = Annotated[str, typer.Option(metavar="NAME|FILE", help="The order of the diagram's levels.")]

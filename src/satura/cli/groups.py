@@ -1,4 +1,4 @@
-"""Lets a command take a Session, a Source or Options in place of the flags that make them."""
+"""Lets a command take a Session, a Source, Options or a Report in place of their flags."""
 
 import inspect
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import typer
 
 from satura.cli import Status, flags
 from satura.cli.output import complain, say_json
+from satura.cli.reporting import Report
 from satura.cli.session import Session, Source
 from satura.model.errors import DisagreementError, InputError
 from satura.portfolio.options import Options
@@ -52,7 +53,16 @@ def _options(
     )
 
 
-_GROUPS: dict[type, Callable[..., object]] = {Session: _session, Source: _source, Options: _options}
+def _report(report: flags.ReportPath = None) -> Report:
+    return Report(report)
+
+
+_GROUPS: dict[type, Callable[..., object]] = {
+    Session: _session,
+    Source: _source,
+    Options: _options,
+    Report: _report,
+}
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -13,6 +13,7 @@ from satura.cli.flags import parse_size
 from satura.cli.output import complain
 from satura.cli.progress import Progress
 from satura.formats import load_model
+from satura.model.budget import Budget
 from satura.model.system import Model
 
 
@@ -26,6 +27,7 @@ class Source(NamedTuple):
 
 
 class Session:
+    source: Source  # once its loading has begun
     model: Model  # once it is loaded
 
     def __init__(
@@ -39,6 +41,7 @@ class Session:
 
     def load(self, source: Source) -> Model:
         """Call this from the work, so that the limits hold while the file is read."""
+        self.source = source
         self.budget.status = f"reading {source.path.name}"
         self.model = load_model(
             source.path,
@@ -51,14 +54,25 @@ class Session:
             complain(f"warning: {warning}")
         return self.model
 
-    def run(self, work: Callable[[], object], tick: Callable[[], None] | None = None) -> str | None:
+    def run(
+        self,
+        work: Callable[[], object],
+        tick: Callable[[], None] | None = None,
+        *,
+        budget: Budget | None = None,
+    ) -> str | None:
         """Wait for the work, and say why it stopped if that was early."""
         try:
-            ending = supervise(work, self.budget, tick or self.progress.update)
+            ending = supervise(work, budget or self.budget, tick or self.progress.update)
         finally:
             self.progress.clear()
-        self._interrupted = ending.interrupted
+        self._interrupted |= ending.interrupted
         return ending.reason
+
+    def overtime(self, seconds: float) -> Budget:
+        """For showing what was found: the time that is left, and at least these seconds."""
+        left = 0 if self.budget.cancelled else self.budget.deadline - time.monotonic()
+        return Budget(timeout=max(left, seconds))
 
     def exit(self, *, violated: bool = False, undecided: bool = False) -> NoReturn:
         if self._interrupted:

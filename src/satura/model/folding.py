@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+ArcKind = Literal["input", "output", "read", "inhibitor", "reset"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,14 @@ class Part(NamedTuple):
     values: Sequence[int]  # by member
 
 
+class Link(NamedTuple):
+    """An arc of a coloured transition, to be shown."""
+
+    kind: ArcKind
+    place: int  # index in `Folding.places`
+    text: str
+
+
 class Family(NamedTuple):
     """A coloured place or transition. Colours and bindings that cannot occur are no members."""
 
@@ -40,6 +50,8 @@ class Family(NamedTuple):
     members: range  # its variables or events in the Model
     parts: tuple[Part, ...] = ()
     point: tuple[float, float] | None = None
+    links: tuple[Link, ...] = ()
+    guard: str = ""  # as the file words it
 
 
 class Folding(NamedTuple):

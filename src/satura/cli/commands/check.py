@@ -1,7 +1,6 @@
 """`satura check`"""
 
 import re
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,14 +10,15 @@ import typer
 
 from satura.cli import flags
 from satura.cli.output import complain, say, say_json
+from satura.cli.reporting import Report
 from satura.cli.session import Session, Source
 from satura.formats.traces import SavedTrace, trace_text
-from satura.model.budget import Budget
 from satura.model.errors import InputError, LimitError, Position
 from satura.model.results import Result
 from satura.portfolio.options import Options
 from satura.report.documents import check_document
 from satura.report.files import write_whole
+from satura.report.sections import verdicts
 from satura.report.text import result_line, trace_heading
 
 _OVERTIME_SECONDS = 0.3  # to work out what the traces' steps change, once the time is up
@@ -29,6 +29,7 @@ def check(
     session: Session,
     source: Source,
     options: Options,
+    report: Report,
     formulas: Annotated[
         list[str] | None,
         typer.Option("--formula", "-f", metavar="FORMULA", help="A formula. May be repeated."),
@@ -80,6 +81,7 @@ def check(
         say(_lines(session, results))
     if save_traces is not None:
         _save(results, save_traces, source.path, source.constants)
+    report.save(session, [verdicts(results, checking.properties)])
     session.exit(
         violated=any(result.verdict is False for result in results),
         undecided=not all(result.decided for result in results),
@@ -90,8 +92,7 @@ def _lines(session: Session, results: list[Result]) -> Iterator[str]:
     from satura.cli.narration import Narrator
 
     narrator = None
-    left = 0 if session.budget.cancelled else session.budget.deadline - time.monotonic()
-    budget = Budget(timeout=max(left, _OVERTIME_SECONDS))
+    budget = session.overtime(_OVERTIME_SECONDS)
     for result in results:
         yield result_line(result)
         yield from (f"  never reached: {statement}" for statement in result.unreached)

@@ -7,6 +7,7 @@ from satura.formats.coloured.scalars import Scalar, Slot
 from satura.formats.coloured.sorts import Sort
 from satura.model.caching import cached_property
 from satura.model.errors import Position
+from satura.model.folding import Link
 from satura.model.system import Event, Variable
 
 
@@ -42,6 +43,8 @@ class Transition:
     guard: Scalar
     mentioned: set[Slot]  # also where a term is simplified, since each counts in a binding
     arcs: dict[int, Arcs] = field(default_factory=dict)  # by place
+    links: list[Link] = field(default_factory=list)
+    guard_text: str = ""
 
     @cached_property
     def variables(self) -> list[Slot]:

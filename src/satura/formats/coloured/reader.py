@@ -16,6 +16,7 @@ from satura.formats.pnml.arcs import ARC_LABELS, BOTH_WAYS, Arc
 from satura.formats.pnml.labels import Labels, check_tool, describe, unsupported_element
 from satura.formats.pnml.reader import NetReader
 from satura.model.errors import InputError, Position
+from satura.model.folding import Link
 from satura.model.system import Event, Model, Variable
 
 _PLACE_LABELS = ("type", "hlinitialMarking")
@@ -78,6 +79,10 @@ def _goes_both_ways(document: Document, arc: Element) -> bool:
     return Labels(document, arc, ARC_LABELS).values.get("type", "").lower() == BOTH_WAYS
 
 
+def _wording(element: Element, label: str) -> str:
+    return " ".join(element.findtext(f"{{*}}{label}/{{*}}text", "").split())
+
+
 def _added(earlier: Bag, parallel: Bag) -> Bag:
     return bounded(bags.total(earlier.sort, [earlier, parallel]))
 
@@ -114,7 +119,9 @@ class _Reader:
         self._terms.mentioned = set()
         term = self._label(element, "condition")
         guard = TRUE if term is None else self._terms.condition(term)
-        self._transitions[node.id] = Transition(node, guard, self._terms.mentioned)
+        self._transitions[node.id] = Transition(
+            node, guard, self._terms.mentioned, guard_text=_wording(element, "condition")
+        )
         self.net.transitions.append(self._transitions[node.id])
 
     def add_arc(self, element: Element, arc: Arc, source: str, target: str) -> None:
@@ -123,6 +130,9 @@ class _Reader:
         transition = self._transitions[target if inward else source]
         sort = self.net.places[place].sort
         arcs = transition.arcs.setdefault(place, Arcs(bags.total(sort, ()), bags.total(sort, ())))
+        kind = arc.kind if arc.kind in ("read", "inhibitor") else "input" if inward else "output"
+        text = _wording(element, "hlinscription") or (str(arc.weight) if arc.weight > 1 else "")
+        transition.links.append(Link(kind, place, text))
         self._terms.mentioned = transition.mentioned
         if arc.kind == "reset":
             raise self._error("is a reset arc, which is not supported in a coloured net", element)

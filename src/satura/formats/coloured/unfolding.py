@@ -106,7 +106,10 @@ class _Unfolding:
                 for id, label, guard, effect in zip(ids, labels, guards, effects, strict=True)
             ]
         parts = (_part(w, s.colours, table.columns[s]) for w, s in zip(words, slots, strict=True))
-        return Family(node.id, node.label, range(first, len(self.events)), tuple(parts), node.point)
+        members, links = range(first, len(self.events)), tuple(transition.links)
+        return Family(
+            node.id, node.label, members, tuple(parts), node.point, links, transition.guard_text
+        )
 
 
 def _shown(before: str, colours: ColourSet, values: Array, after: str) -> list[str]:

@@ -1,0 +1,48 @@
+"""The flag `--report`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from satura.cli import Status
+from satura.cli.output import complain
+from satura.cli.saving import save_files
+from satura.cli.session import Session
+from satura.model.errors import InputError, Position
+from satura.report.files import require_writable
+from satura.report.plots import require_extra
+from satura.report.sections import Section
+
+_OVERTIME_SECONDS = 0.6  # for the drawings, once the time is up
+
+
+class Report:
+    def __init__(self, path: Path | None) -> None:
+        """Refuses a path at once, so that a long run is not wasted."""
+        self.path = path
+        if path is not None:
+            if path.suffix.lower() not in (".html", ".htm"):  # such as the model, left unnamed
+                raise InputError("the report's name must end in .html", Position(str(path)))
+            require_writable(path)
+            require_extra("jinja2")
+
+    @property
+    def wanted(self) -> bool:
+        return self.path is not None
+
+    def save(self, session: Session, sections: Sequence[Section]) -> None:
+        """Call it once the answer is printed. What a limit cuts short is left out, and named."""
+        if self.path is None:
+            return
+        from satura.report.page import Page
+
+        budget = session.overtime(_OVERTIME_SECONDS)
+        session.budget.status = "writing the report"
+        source = getattr(session, "source", None)
+        title = source.path.name if source else "Satura"
+        page = Page(title, getattr(session, "model", None), sections)
+        if reason := session.run(lambda: page.prepare(budget), budget=budget):
+            complain(f"warning: the report lacks some pictures: {reason}")
+        if not save_files({self.path: page.html(reason)}):
+            raise typer.Exit(Status.BAD_INPUT)

@@ -1,0 +1,177 @@
+"""A net, or a part of a large one, ready for the SVG template."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from satura.model.budget import Budget
+from satura.model.folding import ArcKind, Family, Link
+from satura.report.page import layout
+from satura.report.page.geometry import LINE_HEIGHT, Curve, Lettering, Router, ends
+from satura.report.page.skeleton import Part, Skeleton
+from satura.report.text import plural, printable
+
+MOST_AS_DRAWN = 500  # nodes of a net that is shown whole, at its editor's coordinates
+MOST_ARRANGED = 120  # of one that has to be laid out, and of the part shown of a larger one
+
+_MOST_ARCS = 1500  # of a net that is shown whole
+_NAME_WIDTH, _NAME_LINES, _LONGEST_NOTE = 18, 3, 24
+_MARGIN = 16
+
+
+class Text(NamedTuple):
+    centre: complex
+    lines: list[tuple[float, str, bool]]  # each with its baseline, and whether it is a note
+
+
+class Node(NamedTuple):
+    number: int
+    is_place: bool
+    centre: complex
+    title: str
+    name: Text
+    tokens: str  # at the start
+
+
+class Arc(NamedTuple):
+    kind: ArcKind
+    transition: int  # the number of its node
+    path: str
+    ends: str
+    title: str
+    label: Text | None
+
+
+class Diagram(NamedTuple):
+    part: Part
+    nodes: list[Node]
+    arcs: list[Arc]
+    corner: complex
+    size: complex
+    caption: str  # says what is left out
+
+
+def token_text(tokens: int) -> str:
+    """Short enough to fit in a place."""
+    return str(tokens) if tokens < 10_000 else f"{tokens:.0e}".replace("e+0", "e").replace("+", "")
+
+
+class Diagrams:
+    def __init__(self, skeleton: Skeleton, budget: Budget) -> None:
+        self._skeleton = skeleton
+        self._budget = budget
+
+    def of(self, fired: Sequence[int] = ()) -> Diagram:
+        """The whole net if it is small, or else what a run of these transitions touches."""
+        if self._whole is not None:
+            return self._whole
+        skeleton = self._skeleton
+        part = skeleton.around(
+            reversed(fired) if fired else skeleton.from_the_start(), MOST_ARRANGED
+        )
+        if not part.size:
+            part.places = {place: place for place in range(MOST_ARRANGED)}
+        which = "the run touches" if set(fired) <= set(part.transitions) else "its last steps touch"
+        caption = (
+            f"The net is large, so this is {f'the part that {which}' if fired else 'a part of it'}: "
+            f"{len(part.places):,} of {plural(len(skeleton.places), 'place')} and "
+            f"{len(part.transitions):,} of {plural(len(skeleton.transitions), 'transition')}."
+        )
+        return _Draft(skeleton, part).finish(self._budget, caption)
+
+    @cached_property
+    def _whole(self) -> Diagram | None:
+        size = self._skeleton.size
+        if size > MOST_AS_DRAWN:
+            return None
+        draft = _Draft(self._skeleton, self._skeleton.whole())
+        is_small = size <= MOST_ARRANGED or (
+            draft.as_drawn is not None and len(draft.edges) <= _MOST_ARCS
+        )
+        return draft.finish(self._budget, "") if is_small else None
+
+
+class _Draft:
+    def __init__(self, skeleton: Skeleton, part: Part) -> None:
+        self._model = skeleton.model
+        self._part = part
+        self._places = set(part.places.values())
+        families = {node: skeleton.places[place] for place, node in part.places.items()}
+        families |= {node: skeleton.transitions[t] for t, node in part.transitions.items()}
+        self._families = [families[node] for node in range(part.size)]
+        self._links = [
+            (node, link)
+            for transition, node in part.transitions.items()
+            for link in skeleton.links(transition)
+            if link.place in part.places
+        ]
+        self.edges = [self._edge(node, link) for node, link in self._links]
+        self.as_drawn = layout.as_drawn([family.point for family in self._families], self.edges)
+
+    def finish(self, budget: Budget, caption: str) -> Diagram:
+        spots = self.as_drawn
+        if spots is None:
+            spots = layout.arranged(self._part.size, self.edges, budget)
+        router, pairs = Router(spots, self._places), Counter(map(frozenset, self.edges))
+        curves = []
+        for edge in self.edges:
+            budget.check()
+            curves.append(router.route(*edge, has_twin=pairs[frozenset(edge)] > 1))
+        lettering = Lettering(spots, curves)
+        nodes, arcs = [], []
+        for number, family in enumerate(self._families):
+            budget.check()
+            nodes.append(self._node(number, family, complex(spots[number]), lettering))
+        for (node, link), curve in zip(self._links, curves, strict=True):
+            budget.check()
+            arcs.append(_arc(node, link, curve, lettering))
+        low, high = lettering.corners()
+        margin = _MARGIN * (1 + 1j)
+        return Diagram(self._part, nodes, arcs, low - margin, high - low + 2 * margin, caption)
+
+    def _edge(self, transition: int, link: Link) -> layout.Edge:
+        place = self._part.places[link.place]
+        return (transition, place) if link.kind == "output" else (place, transition)
+
+    def _node(self, number: int, family: Family, centre: complex, lettering: Lettering) -> Node:
+        is_place, tokens = number in self._places, 0
+        if is_place:
+            variables = [self._model.variables[member] for member in family.members]
+            tokens = sum(variable.initial for variable in variables)
+            note = ", ".join(part.colours.name for part in family.parts)
+            if variables and variables[0].high is not None:
+                note = f"at most {variables[0].high:,}"
+        else:
+            note = family.guard and f"if {family.guard}"
+            if self._model.has_priorities and family.members:
+                note = f"priority {self._model.events[family.members[0]].priority} {note}".strip()
+        name = _wrapped(family.name)
+        notes = [_shortened(note)] if note else []
+        text = _text(lettering.beside(centre, name + notes), name, notes)
+        title = family.name if family.name == family.id else f"{family.name} (id {family.id})"
+        title += note and f": {note}"
+        return Node(number, is_place, centre, title, text, token_text(tokens))
+
+
+def _arc(transition: int, link: Link, curve: Curve, lettering: Lettering) -> Arc:
+    text = _shortened(link.text)
+    label = _text(lettering.along(curve, text), [], [text]) if text else None
+    return Arc(link.kind, transition, curve.path(), ends(link.kind, curve), link.text, label)
+
+
+def _text(centre: complex, name: list[str], notes: list[str]) -> Text:
+    lines = name + notes
+    first = centre.imag - LINE_HEIGHT * (len(lines) - 1) / 2
+    rows = [(first + LINE_HEIGHT * row, line, row >= len(name)) for row, line in enumerate(lines)]
+    return Text(centre, rows)
+
+
+def _wrapped(name: str) -> list[str]:
+    shown = printable(name[: 2 * _NAME_WIDTH * _NAME_LINES])
+    return textwrap.wrap(shown, _NAME_WIDTH, max_lines=_NAME_LINES, placeholder="…")
+
+
+def _shortened(text: str) -> str:
+    return printable(text if len(text) <= _LONGEST_NOTE else f"{text[: _LONGEST_NOTE - 1]}…")

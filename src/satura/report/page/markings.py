@@ -1,0 +1,98 @@
+"""The states of a net, for the player: tokens in the drawing, and the marking as a table."""
+
+import heapq
+from collections.abc import Iterable, Mapping
+
+from satura.kernel.stepper import Stepper
+from satura.model.budget import Budget
+from satura.report.page.diagram import token_text
+from satura.report.page.playback import listed
+from satura.report.page.skeleton import Part, Skeleton
+from satura.report.text import Names, plural
+
+_MOST_COLOURS = 12
+_MOST_REASONS = 6
+
+
+class MarkingView:
+    def __init__(
+        self, skeleton: Skeleton, part: Part, changed: Iterable[int], names: Names, budget: Budget
+    ) -> None:
+        """The table has the places that are drawn, and those whose variables are `changed`."""
+        self._skeleton = skeleton
+        self._part = part
+        self._names = names
+        self._budget = budget
+        model = skeleton.model
+        shown = sorted({*part.places, *(skeleton.place_of[variable] for variable in changed)})
+        families = {place: skeleton.places[place] for place in shown}
+        self.rows = {
+            place: family.name if model.folding else names.places[family.id]
+            for place, family in families.items()
+        }
+        start = model.initial_state
+        self._tokens = {  # of each place, by variable
+            place: {variable: start[variable] for variable in family.members if start[variable]}
+            for place, family in families.items()
+        }
+        self._is_first = True
+
+    def frame(
+        self, stepper: Stepper, changes: Mapping[int, int], event: int | None
+    ) -> dict[str, object]:
+        skeleton, part = self._skeleton, self._part
+        places = set(self.rows) if self._is_first else set()
+        self._is_first = False
+        for variable, before in changes.items():
+            if (tokens := stepper.value(variable)) != before:
+                places.add(place := skeleton.place_of[variable])
+                self._tokens[place][variable] = tokens
+                if not tokens:
+                    del self._tokens[place][variable]
+        enabled = {skeleton.transition_of[each] for each in stepper.enabled_events()}
+        return {
+            "values": {place: self._contents(place) for place in places},
+            "tokens": {
+                part.places[place]: token_text(sum(self._tokens[place].values()))
+                for place in places
+                if place in part.places
+            },
+            "enabled": [node for each, node in part.transitions.items() if each in enabled],
+            "fired": None if event is None else part.transitions.get(skeleton.transition_of[event]),
+        }
+
+    def why_stuck(self, stepper: Stepper) -> list[str]:
+        """What the transitions wait for that have some of their tokens."""
+        model, state = self._skeleton.model, stepper.state()
+        waiting = []
+        for event, factors in enumerate(model.factors):
+            self._budget.check()
+            if any(0 < factor.low <= state[factor.variable] for factor in factors):
+                waiting.append(event)
+        reasons = [self._wish(event, state) for event in waiting[:_MOST_REASONS]]
+        if len(waiting) > _MOST_REASONS:
+            reasons.append(f"… and {len(waiting) - _MOST_REASONS:,} more.")
+        return reasons
+
+    def _wish(self, event: int, state: tuple[int, ...]) -> str:
+        model, wishes = self._skeleton.model, []
+        for variable, low, high, _, _ in model.factors[event]:
+            place = f"“{self._names.places[model.variables[variable].id]}”"
+            if state[variable] < low:
+                wishes.append(f"{'a token' if low == 1 else plural(low, 'token')} in {place}")
+            elif state[variable] > high:
+                wishes.append(f"{'fewer tokens' if high >= 0 else 'more room'} in {place}")
+        name = self._names.events[model.events[event].id]
+        return f"“{name}” waits for {listed(wishes[:_MOST_REASONS], len(wishes))}."
+
+    def _contents(self, place: int) -> str:
+        family, tokens = self._skeleton.places[place], self._tokens[place]
+        if not family.parts:
+            return f"{sum(tokens.values()):,}" if tokens else ""
+        shown = []
+        for variable in heapq.nsmallest(_MOST_COLOURS, tokens):
+            member = variable - family.members.start
+            colour = ", ".join(part.colours.show(part.values[member]) for part in family.parts)
+            times = f"{tokens[variable]:,} of " if tokens[variable] > 1 else ""
+            shown.append(times + (f"({colour})" if len(family.parts) > 1 else colour))
+        return listed(shown, len(tokens))

@@ -1,0 +1,115 @@
+"""A net as it was drawn: its places, transitions and arcs, with the colours folded."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from satura.model.budget import Budget
+from satura.model.expressions import MAX_VALUE
+from satura.model.folding import Family, Link
+from satura.model.system import Model
+
+
+@dataclass(slots=True)
+class Part:
+    """Some of the places and transitions, each with the number of its node in a drawing."""
+
+    places: dict[int, int] = field(default_factory=dict)
+    transitions: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return len(self.places) + len(self.transitions)
+
+
+class Skeleton:
+    """A node of a plain net is a Family of one member."""
+
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self.model = model
+        self._budget = budget
+        self.places: Sequence[Family]
+        self.transitions: Sequence[Family]
+        if model.folding:
+            self.places, self.transitions = model.folding
+        else:
+            self.places = [
+                Family(v.id, v.name, range(index, index + 1), point=v.point)
+                for index, v in enumerate(model.variables)
+            ]
+            budget.check()
+            self.transitions = [
+                Family(e.id, e.label, range(index, index + 1), point=e.point)
+                for index, e in enumerate(model.events)
+            ]
+        self.place_of = _owners(self.places)  # by variable
+        self.transition_of = _owners(self.transitions)  # by event
+
+    @property
+    def size(self) -> int:
+        return len(self.places) + len(self.transitions)
+
+    def links(self, transition: int) -> Sequence[Link]:
+        if self.model.folding:
+            return self.transitions[transition].links
+        return list(_plain_links(self.model, transition))
+
+    def whole(self) -> Part:
+        first = len(self.places)
+        return Part(
+            {place: place for place in range(first)},
+            {transition: first + transition for transition in range(len(self.transitions))},
+        )
+
+    def around(self, transitions: Iterable[int], most_nodes: int) -> Part:
+        """As many of the transitions as fit, from the first on, each with its places."""
+        part = Part()
+        for transition in transitions:
+            self._budget.check()
+            if transition in part.transitions:
+                continue
+            places = dict.fromkeys(link.place for link in self.links(transition))
+            new = [place for place in places if place not in part.places]
+            if part.size and part.size + len(new) >= most_nodes:
+                break
+            part.transitions[transition] = part.size
+            for place in new[: most_nodes - part.size]:
+                part.places[place] = part.size
+        return part
+
+    def from_the_start(self) -> Iterator[int]:
+        """The transitions, with those that need initial tokens first."""
+        marked = {self.place_of[v] for v, tokens in enumerate(self.model.initial_state) if tokens}
+        for transition in range(len(self.transitions)):
+            self._budget.check()
+            links = self.links(transition)
+            if all(link.place in marked for link in links if link.kind in ("input", "read")):
+                yield transition
+        yield from range(len(self.transitions))
+
+
+def _owners(families: Sequence[Family]) -> list[int]:
+    return [number for number, family in enumerate(families) for _ in family.members]
+
+
+def _plain_links(model: Model, event: int) -> Iterator[Link]:
+    """Arcs that behave as the event does. Taking tokens and giving them back is a read arc."""
+
+    def weight(number: int) -> str:
+        return "" if number == 1 else f"{number:,}"
+
+    for place, low, high, resets, amount in model.factors[event]:
+        takes = max(low, 0)
+        gives = amount if resets else takes + amount
+        if takes and takes == gives and not resets:
+            yield Link("read", place, weight(takes))
+        else:
+            if takes:
+                yield Link("input", place, weight(takes))
+            if gives:
+                yield Link("output", place, weight(gives))
+        if resets:
+            yield Link("reset", place, "")
+        capacity = model.variables[place].high
+        fitting = MAX_VALUE if capacity is None or resets or amount <= 0 else capacity - amount
+        if 0 <= high < fitting:
+            yield Link("inhibitor", place, weight(high + 1))

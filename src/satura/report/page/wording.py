@@ -1,0 +1,218 @@
+"""Questions and answers in plain words, for readers who know no temporal logic."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from satura.logic import standard, syntax
+from satura.logic.syntax import Comparison, Formula, Query, Relation, Terms
+from satura.model.folding import Family
+from satura.model.inspection import reads
+from satura.model.printing import expression_text, value_text
+from satura.model.results import Result
+from satura.model.system import Model
+
+_LONGEST = 400  # letters: a longer sentence helps nobody
+_MOST_NAMED = 8
+
+_RELATIONS: dict[Relation, tuple[str, Relation]] = {  # its words, and its opposite
+    "<": ("less than", ">="),
+    "<=": ("at most", ">"),
+    "==": ("exactly", "!="),
+    "!=": ("other than", "=="),
+    ">=": ("at least", "<"),
+    ">": ("more than", "<="),
+}
+
+# What a standard property means if it is true, if it is false, and while it is undecided.
+_STANDARD: dict[Callable[[Model], syntax.Property], tuple[str, str, str]] = {
+    standard.deadlock_free: (
+        "The {0} never gets stuck.",
+        "The {0} can get stuck.",
+        "Whether the {0} can get stuck is not known.",
+    ),
+    standard.assertions: (
+        "No assertion fails, no index is out of range, and nothing is divided by zero.",
+        "An assertion can fail, an index can be out of range, or there can be a division by zero.",
+        "Whether an assertion can fail is not known.",
+    ),
+    standard.progress: (
+        "The {0} cannot go on for ever without progress.",
+        "The {0} can go on for ever without progress.",
+        "Whether the {0} can go on for ever without progress is not known.",
+    ),
+}
+
+
+class _NoWordsError(Exception):
+    """The formula is too long to put into words, or speaks of a reader's bookkeeping."""
+
+
+class Wording:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def meaning(self, query: Query, result: Result) -> str:
+        """Empty if no short sentence says it."""
+        case = {True: 0, False: 1, None: 2}[result.verdict]
+        for build, sentences in _STANDARD.items():
+            if (known := build(self._model)).name == result.name and known.query == query:
+                return sentences[case].format(self._model.kind)
+        try:
+            match query:
+                case syntax.Maximum(terms, offset):
+                    total = self._sum(terms) + (f" {offset:+,}" if offset else "")
+                    return f"This is the greatest value that {total} reaches."
+                case syntax.Never():
+                    return ("No run matches", "A run matches", "No run may match")[
+                        case
+                    ] + " the claim."
+                case syntax.Ltl(formula):
+                    claim = f"on every run, {self._words(formula)}"
+                case syntax.Invariant(always) | syntax.Forall(syntax.Globally(always)):
+                    claim = f"whatever happens, {self._words(always)}"
+                case syntax.Exists() | syntax.Forall():
+                    claim = self._words(query, "")
+                case _:
+                    claim = f"at the start, {self._words(query)}"
+        except _NoWordsError:
+            return ""
+        return f"The claim: {claim}."
+
+    def _words(self, formula: Formula, origin: str = " from there") -> str:
+        part = self._operand
+        match formula:
+            case syntax.Not(operand):
+                words = self._atom(operand, holds=False) or f"it is false that {part(operand)}"
+            case syntax.And(operands):
+                words = " and ".join(map(part, _few(operands)))
+            case syntax.Or((syntax.Not(condition), consequence)):
+                words = f"if {part(condition)}, then {self._words(consequence)}"
+            case syntax.Or(operands):
+                words = " or ".join(map(part, _few(operands)))
+            case syntax.Equivalent(left, right):
+                words = f"{part(left)} exactly when {part(right)}"
+            case syntax.Exists(syntax.Finally(goal)):
+                words = f"it is possible{origin} to reach a state where {self._words(goal)}"
+            case syntax.Forall(syntax.Finally(goal)):
+                words = f"every run{origin} reaches a state where {self._words(goal)}"
+            case syntax.Exists(syntax.Next(operand)):
+                words = f"some step{origin} leads to a state where {self._words(operand)}"
+            case syntax.Forall(syntax.Next(operand)):
+                words = f"any step{origin} leads to a state where {self._words(operand)}"
+            case syntax.Exists(path):
+                words = f"on some run{origin}, {self._words(path)}"
+            case syntax.Forall(path):
+                words = f"on every run{origin}, {self._words(path)}"
+            case syntax.Invariant(operand):
+                words = f"whatever happens{origin}, {self._words(operand)}"
+            case syntax.Globally(syntax.Finally(operand)):
+                words = f"again and again {self._words(operand)}"
+            case syntax.Finally(syntax.Globally(operand)):
+                words = f"from some moment on, {self._words(operand)}"
+            case syntax.Globally(operand):
+                words = f"at every moment {self._words(operand)}"
+            case syntax.Finally(operand):
+                words = f"sooner or later {self._words(operand)}"
+            case syntax.Next(operand):
+                words = f"after the next step {self._words(operand)}"
+            case syntax.Until(hold, goal):
+                words = f"{part(hold)} until, sooner or later, {part(goal)}"
+            case syntax.WeakUntil(hold, goal):
+                words = f"{part(hold)} for ever, or until {part(goal)}"
+            case syntax.Release(trigger, hold):
+                words = f"{part(hold)} for ever, or up to and including when {part(trigger)}"
+            case _:
+                words = self._atom(formula, holds=True)
+        if len(words) > _LONGEST:
+            raise _NoWordsError
+        return words
+
+    def _operand(self, formula: Formula) -> str:
+        inner = formula.operand if isinstance(formula, syntax.Not) else formula
+        words = self._words(formula)
+        return words if isinstance(inner, syntax.Atom) else f"({words})"
+
+    def _atom(self, formula: Formula, *, holds: bool) -> str:
+        """Empty if it is no atom."""
+        match formula:
+            case syntax.Truth(value):
+                return "true" if value == holds else "false"
+            case syntax.Deadlock():
+                return f"{'nothing' if holds else 'something'} can happen"
+            case syntax.Initial():
+                return f"{'all is' if holds else 'not all is'} as at the start"
+            case syntax.Fireable(events) if events and self._model.kind == "net":
+                labels = _folded(events, self._transitions, lambda e: self._model.events[e].label)
+                if len(labels) == 1:
+                    return f"{labels[0]} {'can' if holds else 'cannot'} fire"
+                return f"{'one' if holds else 'none'} of {', '.join(labels)} can fire"
+            case Comparison(terms, relation, bound):
+                return self._comparison(
+                    terms, relation if holds else _RELATIONS[relation][1], bound
+                )
+            case syntax.Holds(expression):
+                for variable in reads(expression):
+                    self._name(variable)
+                return f"{expression_text(expression, self._model)} is {str(holds).lower()}"
+            case syntax.Fireable() | syntax.Raises():
+                raise _NoWordsError
+        return ""
+
+    def _comparison(self, terms: Terms, relation: Relation, bound: int) -> str:
+        total, amount = self._sum(terms), _RELATIONS[relation][0]
+        is_plain = all(weight == 1 for _, weight in terms)
+        if is_plain and self._model.kind == "net":
+            if (relation, bound) in ((">", 0), (">=", 1), ("!=", 0)):
+                return f"{total} holds a token"
+            if (relation, bound) in (("<=", 0), ("<", 1), ("==", 0)):
+                return f"{total} is empty"
+            return f"{total} holds {amount} {bound:,} token{'' if bound == 1 else 's'}"
+        if is_plain and len(terms) == 1 and relation in ("==", "!="):
+            value = value_text(self._model.variables[terms[0][0]], bound)
+            return f"{total} is {'' if relation == '==' else 'not '}{value}"
+        return f"{total} is {amount} {bound:,}"
+
+    def _sum(self, terms: Terms) -> str:
+        by_weight: dict[int, list[int]] = {}
+        for variable, weight in terms:
+            by_weight.setdefault(weight, []).append(variable)
+        words = [
+            f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):,} * '}{name}"
+            for weight, variables in sorted(by_weight.items(), reverse=True)
+            for name in _folded(variables, self._places, self._name)
+        ]
+        return " ".join(words).removeprefix("+ ") or "0"
+
+    def _name(self, index: int) -> str:
+        variable = self._model.variables[index]
+        if self._model.kind != "net" and variable.id.startswith("."):
+            raise _NoWordsError
+        return variable.name
+
+    @cached_property
+    def _places(self) -> Sequence[Family]:
+        return self._model.folding.places if self._model.folding else ()
+
+    @cached_property
+    def _transitions(self) -> Sequence[Family]:
+        return self._model.folding.transitions if self._model.folding else ()
+
+
+def _folded(
+    nodes: Sequence[int], families: Sequence[Family], name: Callable[[int], str]
+) -> list[str]:
+    """Quoted names. A coloured node stands for all of its members."""
+    rest, names = set(nodes), []
+    for family in families:
+        if 0 < len(family.members) <= len(rest) and rest.issuperset(family.members):
+            rest.difference_update(family.members)
+            names.append(family.name)
+    if len(names) + len(rest) > _MOST_NAMED:
+        raise _NoWordsError
+    return [f"“{word}”" for word in (*names, *map(name, sorted(rest)))]
+
+
+def _few(operands: tuple[Formula, ...]) -> tuple[Formula, ...]:
+    if len(operands) > _MOST_NAMED:
+        raise _NoWordsError
+    return operands
