@@ -17,9 +17,11 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture
-def cli(capsys):
+def cli(capsys, monkeypatch):
     """Runs a `satura` command line in this process."""
     from satura.cli.app import execute
+
+    monkeypatch.setattr("webbrowser.open", lambda url: True)
 
     def run(*arguments):
         status = execute([str(argument) for argument in arguments], time.monotonic())

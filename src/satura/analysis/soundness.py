@@ -39,6 +39,7 @@ class Soundness:
     """Like a Checking: one thread calls `run`, and any other may ask for the results so far."""
 
     has_no_fair_path = False
+    properties = ()  # no formula says what its results mean
     _case: Case
     _budget: Budget
     _space: StateSpace[Any]

@@ -35,6 +35,7 @@ ReportPath = Annotated[
     Path | None,
     typer.Option("--report", metavar="FILE.html", help="Also save the answer as a page."),
 ]
+Open = Annotated[bool, typer.Option("--open", help="Show that page in the browser.")]
 Engine = Annotated[str, typer.Option(metavar="NAME", help="auto, mdd, bdd or explicit.")]
 Strategy = Annotated[str, typer.Option(metavar="NAME", help="saturation, chaining or bfs.")]
 Order = Annotated[str, typer.Option(metavar="NAME|FILE", help="The order of the diagram's levels.")]

@@ -53,8 +53,8 @@ def _options(
     )
 
 
-def _report(report: flags.ReportPath = None) -> Report:
-    return Report(report)
+def _report(report: flags.ReportPath = None, opens: flags.Open = False) -> Report:
+    return Report(report, opens=opens)
 
 
 _GROUPS: dict[type, Callable[..., object]] = {

@@ -1,4 +1,4 @@
-"""The flag `--report`."""
+"""The flags `--report` and `--open`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,21 +11,22 @@ from satura.cli.saving import save_files
 from satura.cli.session import Session
 from satura.model.errors import InputError, Position
 from satura.report.files import require_writable
-from satura.report.plots import require_extra
 from satura.report.sections import Section
 
 _OVERTIME_SECONDS = 0.6  # for the drawings, once the time is up
 
 
 class Report:
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, *, opens: bool = False) -> None:
         """Refuses a path at once, so that a long run is not wasted."""
         self.path = path
+        self._opens = opens
         if path is not None:
             if path.suffix.lower() not in (".html", ".htm"):  # such as the model, left unnamed
                 raise InputError("the report's name must end in .html", Position(str(path)))
             require_writable(path)
-            require_extra("jinja2")
+        elif opens:
+            raise InputError("--open needs --report FILE.html")
 
     @property
     def wanted(self) -> bool:
@@ -46,3 +47,12 @@ class Report:
             complain(f"warning: the report lacks some pictures: {reason}")
         if not save_files({self.path: page.html(reason)}):
             raise typer.Exit(Status.BAD_INPUT)
+        if self._opens:
+            _open_in_browser(self.path)
+
+
+def _open_in_browser(path: Path) -> None:
+    import webbrowser
+
+    if not webbrowser.open(path.absolute().as_uri()):
+        complain(f"warning: no browser was found; open {path} yourself")

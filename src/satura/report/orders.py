@@ -1,14 +1,19 @@
-"""A comparison of orders as a table, and as CSV."""
+"""A comparison of orders as a table, as CSV, and as a section of a report."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, fields
+from functools import partial
 
 from satura.model.results import OrderResult
+from satura.model.shapes import Shape
 from satura.report.csv import csv_text
+from satura.report.orders_plot import orders_figure
+from satura.report.sections import Picture, Section, Table
 from satura.report.text import number_text, printable
 
 _HEADINGS = ("order", "levels", "spans", "tops", "shared", "peak nodes", "final nodes", "seconds")
 _UNKNOWN = "-"
+_CAPTION = "The shape of each order, and how well each metric foretells the peak."
 
 
 def order_lines(results: Sequence[OrderResult], best: OrderResult | None) -> list[str]:
@@ -17,6 +22,25 @@ def order_lines(results: Sequence[OrderResult], best: OrderResult | None) -> lis
     lines = [
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
     ]
+    return lines + _remarks(results, best)
+
+
+def orders_section(
+    name: str,
+    results: Sequence[OrderResult],
+    best: OrderResult | None,
+    shapes: Sequence[tuple[OrderResult, Shape | None]],
+) -> Section:
+    """`name` is the model's."""
+    table = Table(
+        _HEADINGS, [*map(_cells, results)], results.index(best) if best in results else None
+    )
+    plots = [Picture(partial(orders_figure, name, shapes), _CAPTION)] if shapes else []
+    return Section("Variable orders", table, *_remarks(results, best), *plots)
+
+
+def _remarks(results: Sequence[OrderResult], best: OrderResult | None) -> list[str]:
+    lines = []
     if best is not None and best.states is not None:
         lines += [f"states: {number_text(best.states)}", f"lowest peak: {best.name}"]
     stopped: dict[str, list[str]] = {}

@@ -45,7 +45,15 @@ class Section:
         self.blocks = blocks
 
 
+def facts(title: str, topics: Sequence[tuple[str, str, Sequence[str]]]) -> Section:
+    """Each topic is a heading, an answer, and lines of detail."""
+    rows = []
+    for heading, answer, details in topics:
+        rows += [(heading, answer), *(("", line) for line in details)]
+    return Section(title, Table((), rows))
+
+
 def verdicts(results: Sequence[Result], properties: Sequence[Property] = ()) -> Section:
     """`properties` has the question of each result, or is empty."""
-    pairs = zip_longest(results, (each.query for each in properties))
+    pairs = zip_longest(results, (each.query for each in properties[: len(results)]))
     return Section("Verdicts", *(Verdict(result, query) for result, query in pairs))

@@ -1,11 +1,13 @@
 """`satura info`"""
 
 from satura.cli.output import say, say_json
+from satura.cli.reporting import Report
 from satura.cli.session import Session, Source
 from satura.portfolio.options import Options
+from satura.report.sections import facts
 
 
-def info(session: Session, source: Source, options: Options) -> None:
+def info(session: Session, source: Source, options: Options, report: Report) -> None:
     """Describe a model: size, class, invariants, bounds, dead transitions and liveness."""
     from satura.analysis.profile import Profiling
     from satura.report.info import info_document, info_lines, info_topics
@@ -13,8 +15,10 @@ def info(session: Session, source: Source, options: Options) -> None:
     profiling = Profiling(options)
     reason = session.run(lambda: profiling.run(session.load(source), session.budget))
     found = profiling.result(reason)
+    topics = info_topics(found, session.model if found.kind else None)
     if session.json:
         say_json(info_document(found))
     else:
-        say(info_lines(info_topics(found, session.model if found.kind else None)))
+        say(info_lines(topics))
+    report.save(session, [facts("Description", topics)])
     session.exit(undecided=not found.decided)

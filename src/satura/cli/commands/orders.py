@@ -7,6 +7,7 @@ import typer
 
 from satura.cli import Status, flags
 from satura.cli.output import say, say_json
+from satura.cli.reporting import Report
 from satura.cli.saving import Contents, save_files
 from satura.cli.session import Session, Source
 from satura.model.errors import InputError, LimitError, Position
@@ -15,7 +16,7 @@ from satura.portfolio.options import Options
 from satura.report.documents import orders_document
 from satura.report.drawing import DRAWING_FORMATS, drawing_bytes, require_drawing_file
 from satura.report.files import require_writable
-from satura.report.orders import order_lines, orders_csv
+from satura.report.orders import order_lines, orders_csv, orders_section
 from satura.report.orders_plot import orders_figure
 from satura.report.plots import figure_bytes, picture_format, require_plot_file
 
@@ -29,6 +30,7 @@ _NONE_FINISHED = "no order finished"
 def orders(
     session: Session,
     source: Source,
+    report: Report,
     given: Annotated[
         list[str] | None,
         typer.Option(
@@ -60,7 +62,7 @@ def orders(
 
     _require_outputs(csv, save_order, plot, draw)
     options = Options(strategy=strategy, grouping=grouping, jobs=jobs)
-    pictures = bool(plot or draw)
+    pictures = bool(plot or draw) or report.wanted
     comparing = Comparing(given or (), options, timeout_each=timeout_each, pictures=pictures)
     spare = _PICTURE_SECONDS if pictures else 0
     reason = session.run(
@@ -79,14 +81,20 @@ def orders(
         from satura.formats.orders import order_text
 
         files[save_order] = order_text(best.order.levels, session.model, name=best.order.name)
-    if pictures and reason is None:
+    if (plot or draw) and reason is None:
         reason = session.run(lambda: _render(session, comparing, plot, draw, files))
     missing = {
         path: LimitError(reason or _NONE_FINISHED)
         for path in (save_order, plot, draw)
         if path and path not in files
     }
-    if not save_files(files | missing):
+    is_usable = save_files(files | missing)
+    if report.wanted:
+        shapes = [(trial.result, trial.shape) for trial in comparing.trials]
+        report.save(
+            session, [orders_section(source.path.name, results, best and best.result, shapes)]
+        )
+    if not is_usable:
         raise typer.Exit(Status.BAD_INPUT)
     session.exit(undecided=bool(missing) or any(result.states is None for result in results))
 

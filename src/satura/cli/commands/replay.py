@@ -7,14 +7,18 @@ import typer
 
 from satura.cli import flags
 from satura.cli.output import say, say_json
+from satura.cli.reporting import Report
 from satura.cli.session import Session, Source
 from satura.formats.traces import read_trace
+from satura.model.trace import Trace
+from satura.report.sections import Section
 from satura.report.text import plural
 
 
 def replay(
     session: Session,
     source: Source,
+    report: Report,
     trace_path: Annotated[
         Path, typer.Argument(metavar="TRACE", help="Saved by `check`, or copied from its JSON.")
     ],
@@ -24,7 +28,7 @@ def replay(
     from satura.cli.narration import Narrator
     from satura.explicit.replay import Replay
 
-    finished: list[tuple[Replay, list[str]]] = []
+    finished: list[tuple[Trace, Replay, list[str]]] = []
 
     def work() -> None:
         trace, saved_values = read_trace(trace_path)
@@ -33,13 +37,13 @@ def replay(
         session.budget.status = "replaying"
         replayed = narrator.replay(trace)
         lines = [] if session.json else narrator.lines(trace, replayed, abridged=False)
-        finished.append((replayed, lines))
+        finished.append((trace, replayed, lines))
 
     reason = session.run(work)
     valid = fired = None
     lines = [f"undecided ({reason})"]
     if finished:
-        replayed, lines = finished[0]
+        _, replayed, lines = finished[0]
         valid, fired, reason = replayed.valid, len(replayed.steps), replayed.reason
         steps = plural(fired, "step")
         lines.append(f"valid: {steps}" if valid else f"not valid after {steps}: {reason}")
@@ -47,4 +51,6 @@ def replay(
         say_json({"valid": valid, "fired": fired, "reason": reason})
     else:
         say(lines)
+    traces = [trace for trace, _, _ in finished]
+    report.save(session, [Section(trace_path.name, lines[-1], *traces)])
     session.exit(violated=valid is False, undecided=valid is None)

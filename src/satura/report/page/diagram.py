@@ -72,10 +72,13 @@ class Diagrams:
             reversed(fired) if fired else skeleton.from_the_start(), MOST_ARRANGED
         )
         if not part.size:
-            part.places = {place: place for place in range(MOST_ARRANGED)}
+            part.places = {
+                place: place for place in range(min(MOST_ARRANGED, len(skeleton.places)))
+            }
         which = "the run touches" if set(fired) <= set(part.transitions) else "its last steps touch"
+        shown = f"the part that {which}" if fired else "a part of it"
         caption = (
-            f"The net is large, so this is {f'the part that {which}' if fired else 'a part of it'}: "
+            f"The net is large, so this is {shown}: "
             f"{len(part.places):,} of {plural(len(skeleton.places), 'place')} and "
             f"{len(part.transitions):,} of {plural(len(skeleton.transitions), 'transition')}."
         )

@@ -13,6 +13,7 @@ from satura.model.errors import InputError
 from satura.model.results import Result
 from satura.model.system import Model
 from satura.model.trace import Trace
+from satura.report.page.meanings import standard_meaning
 from satura.report.page.rendering import asset, render
 from satura.report.page.wording import Wording
 from satura.report.plots import figure_bytes
@@ -81,8 +82,13 @@ class Page:
         wording, scenes = Wording(model), Scenes(model, budget)
         for item in self._items:
             budget.check()
-            if isinstance(item.block, Verdict) and item.block.query and not item.meaning:
-                item.meaning = wording.meaning(item.block.query, item.block.result)
+            if isinstance(item.block, Verdict) and not item.meaning:
+                result, query, _ = item.block
+                item.meaning = (
+                    standard_meaning(result.name, result.verdict, model.kind)
+                    if query is None
+                    else wording.meaning(query, result)
+                )
         for item in sorted(self._items, key=lambda item: not item.is_open):
             if item.trace is not None or item.kind == "model":
                 scene = scenes.still() if item.trace is None else scenes.of(item.trace)

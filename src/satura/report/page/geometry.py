@@ -29,7 +29,8 @@ class Curve(NamedTuple):
     def at(self, shares: Sequence[float] | np.ndarray) -> Points:
         t = np.asarray(shares, complex)
         points: Points = (1 - t) ** 2 * self.start + 2 * t * (1 - t) * self.control
-        return points + t**2 * self.end
+        points += t**2 * self.end
+        return points
 
     def samples(self) -> Points:
         return self.at(np.linspace(0, 1, min(int(abs(self.end - self.start) / 8) + 3, 150)))

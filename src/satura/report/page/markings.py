@@ -1,12 +1,12 @@
 """The states of a net, for the player: tokens in the drawing, and the marking as a table."""
 
 import heapq
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from satura.kernel.stepper import Stepper
 from satura.model.budget import Budget
 from satura.report.page.diagram import token_text
-from satura.report.page.playback import listed
+from satura.report.page.playback import Recording, listed
 from satura.report.page.skeleton import Part, Skeleton
 from satura.report.text import Names, plural
 
@@ -16,21 +16,21 @@ _MOST_REASONS = 6
 
 class MarkingView:
     def __init__(
-        self, skeleton: Skeleton, part: Part, changed: Iterable[int], names: Names, budget: Budget
+        self, skeleton: Skeleton, part: Part, run: Recording, names: Names, budget: Budget
     ) -> None:
-        """The table has the places that are drawn, and those whose variables are `changed`."""
+        """The table has the places that are drawn, and those that the run changes."""
         self._skeleton = skeleton
         self._part = part
         self._names = names
         self._budget = budget
         model = skeleton.model
-        shown = sorted({*part.places, *(skeleton.place_of[variable] for variable in changed)})
+        shown = sorted({*part.places, *(skeleton.place_of[variable] for variable in run.changed)})
         families = {place: skeleton.places[place] for place in shown}
         self.rows = {
             place: family.name if model.folding else names.places[family.id]
             for place, family in families.items()
         }
-        start = model.initial_state
+        start = run.start
         self._tokens = {  # of each place, by variable
             place: {variable: start[variable] for variable in family.members if start[variable]}
             for place, family in families.items()

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
-from satura.explicit.replay import Replay, replay
+from satura.explicit.replay import Replay, replay, start_of
 from satura.explicit.stepping import make_stepper
 from satura.kernel.meter import Meter
 from satura.kernel.stepper import Stepper
@@ -61,13 +62,14 @@ class Recording:
         self._names = names
         self._budget = budget
         self._replay: Replay = replay(model, trace, budget)
+        self.start = start_of(model, trace) or model.initial_states[0]
         events = {event.id: index for index, event in enumerate(model.events)}
         self.events = [events[step.event.id] for step in self._replay.steps]
         changed = {c.variable.id for step in self._replay.steps for c in step.changes}
         self.changed = [index for index, v in enumerate(model.variables) if v.id in changed]
 
     def play(self, view: View) -> Playback:
-        stepper = make_stepper(self._model, Meter(self._budget))
+        stepper = make_stepper(self._model, Meter(self._budget), start=self.start)
         steps, loop_start = self._replay.steps, self._loop_start
         playback = Playback([Frame(0, "The start")], [view.frame(stepper, {}, None)])
         for first, last in self._stretches():
@@ -102,7 +104,7 @@ class Recording:
         count = len(self.events)
         stops = {*range(STEPS_AT_EACH_END + 1), *range(count - STEPS_AT_EACH_END, count + 1)}
         ordered = sorted(stop for stop in stops | {self._loop_start or 0} if 0 <= stop <= count)
-        return zip(ordered, ordered[1:], strict=False)
+        return pairwise(ordered)
 
     def _frame(self, number: int, step: Step) -> Frame:
         *place, title = self._names.columns(step.event)

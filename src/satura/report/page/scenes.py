@@ -37,7 +37,7 @@ class Scenes:
         if self._model.kind == "net":
             skeleton = self._skeleton
             diagram = self._diagrams.of([skeleton.transition_of[e] for e in recording.events])
-            view = MarkingView(skeleton, diagram.part, recording.changed, self._names, self._budget)
+            view = MarkingView(skeleton, diagram.part, recording, self._names, self._budget)
             return Scene(diagram, [], recording.play(view), view.rows)
         view = ProgramView(self._listing, recording.changed, self._names)
         excerpts = self._listing.excerpts(recording.events)

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from satura.logic import standard, syntax
+from satura.logic import syntax
+from satura.logic.standard import NAMED_PROPERTIES
 from satura.logic.syntax import Comparison, Formula, Query, Relation, Terms
 from satura.model.folding import Family
 from satura.model.inspection import reads
 from satura.model.printing import expression_text, value_text
 from satura.model.results import Result
 from satura.model.system import Model
+from satura.report.page.meanings import standard_meaning
 
 _LONGEST = 400  # letters: a longer sentence helps nobody
 _MOST_NAMED = 8
@@ -23,25 +25,6 @@ _RELATIONS: dict[Relation, tuple[str, Relation]] = {  # its words, and its oppos
     ">": ("more than", "<="),
 }
 
-# What a standard property means if it is true, if it is false, and while it is undecided.
-_STANDARD: dict[Callable[[Model], syntax.Property], tuple[str, str, str]] = {
-    standard.deadlock_free: (
-        "The {0} never gets stuck.",
-        "The {0} can get stuck.",
-        "Whether the {0} can get stuck is not known.",
-    ),
-    standard.assertions: (
-        "No assertion fails, no index is out of range, and nothing is divided by zero.",
-        "An assertion can fail, an index can be out of range, or there can be a division by zero.",
-        "Whether an assertion can fail is not known.",
-    ),
-    standard.progress: (
-        "The {0} cannot go on for ever without progress.",
-        "The {0} can go on for ever without progress.",
-        "Whether the {0} can go on for ever without progress is not known.",
-    ),
-}
-
 
 class _NoWordsError(Exception):
     """The formula is too long to put into words, or speaks of a reader's bookkeeping."""
@@ -53,27 +36,26 @@ class Wording:
 
     def meaning(self, query: Query, result: Result) -> str:
         """Empty if no short sentence says it."""
-        case = {True: 0, False: 1, None: 2}[result.verdict]
-        for build, sentences in _STANDARD.items():
-            if (known := build(self._model)).name == result.name and known.query == query:
-                return sentences[case].format(self._model.kind)
+        named = NAMED_PROPERTIES.get(result.name)
+        if named and named(self._model).query == query:
+            return standard_meaning(result.name, result.verdict, self._model.kind)
         try:
             match query:
                 case syntax.Maximum(terms, offset):
                     total = self._sum(terms) + (f" {offset:+,}" if offset else "")
                     return f"This is the greatest value that {total} reaches."
                 case syntax.Never():
-                    return ("No run matches", "A run matches", "No run may match")[
-                        case
-                    ] + " the claim."
+                    claim = "no run matches the never claim"
                 case syntax.Ltl(formula):
                     claim = f"on every run, {self._words(formula)}"
                 case syntax.Invariant(always) | syntax.Forall(syntax.Globally(always)):
                     claim = f"whatever happens, {self._words(always)}"
                 case syntax.Exists() | syntax.Forall():
                     claim = self._words(query, "")
-                case _:
+                case _ if isinstance(query, Formula):
                     claim = f"at the start, {self._words(query)}"
+                case _:
+                    return ""
         except _NoWordsError:
             return ""
         return f"The claim: {claim}."
@@ -177,7 +159,7 @@ class Wording:
         for variable, weight in terms:
             by_weight.setdefault(weight, []).append(variable)
         words = [
-            f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):,} * '}{name}"
+            ("- " if weight < 0 else "+ ") + f"{abs(weight):,} * " * (abs(weight) != 1) + name
             for weight, variables in sorted(by_weight.items(), reverse=True)
             for name in _folded(variables, self._places, self._name)
         ]
