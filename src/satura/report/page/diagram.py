@@ -3,10 +3,10 @@
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.folding import ArcKind, Family, Link
 from satura.report.page import layout
 from satura.report.page.geometry import LINE_HEIGHT, Curve, Lettering, Router, ends

@@ -1,9 +1,9 @@
 """What the page shows of a model: its net or its source, alone or with a run to step through."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.system import Model
 from satura.model.trace import Trace
 from satura.report.page.diagram import Diagram, Diagrams

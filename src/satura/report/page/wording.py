@@ -1,11 +1,11 @@
 """Questions and answers in plain words, for readers who know no temporal logic."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 from satura.logic import syntax
 from satura.logic.standard import NAMED_PROPERTIES
 from satura.logic.syntax import Comparison, Formula, Query, Relation, Terms
+from satura.model.caching import cached_property
 from satura.model.folding import Family
 from satura.model.inspection import reads
 from satura.model.printing import expression_text, value_text
