@@ -10,6 +10,7 @@ from satura.model.caching import cached_property
 from satura.model.system import Model
 from satura.ordering import bandwidth, greedy, objectives
 from satura.ordering.annealing import Annealer
+from satura.ordering.colours import by_colour, colour_groups
 from satura.ordering.grouping import by_component, by_place, by_semiflow, merge_determined
 from satura.ordering.hypergraph import Hypergraph, Line
 from satura.ordering.metrics import Metrics, measure
@@ -40,15 +41,19 @@ class Planner:
         return Order(f"{heuristic}/{grouping}", levels)
 
     def natural_grouping(self, grouping: str) -> str:
-        """What `auto` means for a single order: the components, if the model has any."""
+        """What `auto` means for a single order: the colours or components, if there are any."""
         if grouping != "auto":
             return grouping
+        if self.colour_groups:
+            return "colours"
         return "places" if self.groups("components") == self.groups("places") else "components"
 
     def groups(self, grouping: str) -> Levels:
         if grouping not in self._groups:
             if grouping == "invariants":
                 self._groups[grouping] = by_semiflow(self.model, self.semiflows)
+            elif grouping == "colours":
+                self._groups[grouping] = by_colour(self.model, self.colour_groups)
             else:
                 group = by_component if grouping == "components" else by_place
                 self._groups[grouping] = group(self.model)
@@ -58,6 +63,10 @@ class Planner:
         graph = self._graphs.get(tuple(sorted(order.levels)))
         graph = graph or Hypergraph(self.factors, order.levels, self.meter)
         return measure(graph, [graph.vertex_of[level[0]] for level in order.levels])
+
+    @cached_property
+    def colour_groups(self) -> Levels:
+        return colour_groups(self.model, self.factors, self.meter)
 
     @cached_property
     def flows(self) -> list[invariants.Flow]:
@@ -102,6 +111,13 @@ def _force(planner: Planner, graph: Hypergraph, seed: int) -> Line:
     arrangement = Arrangement(graph.meter, bandwidth.sloan(graph), [*edges], [*edges.values()])
     arrangement.force(_FORCE_ROUNDS)
     return _upright(graph, arrangement.order())
+
+
+def _colours(planner: Planner, graph: Hypergraph, seed: int) -> Line:
+    """What the colours share goes to the bottom, where their events can share their work."""
+    rank = {place: at for at, group in enumerate(planner.colour_groups) for place in group}
+    line = _force(planner, graph, seed)
+    return sorted(line, key=lambda vertex: rank.get(graph.groups[vertex][0], len(rank)))
 
 
 def _topological(planner: Planner, graph: Hypergraph, seed: int) -> Line:
@@ -151,6 +167,7 @@ HEURISTICS: dict[str, Heuristic] = {
     "sloan": lambda _, graph, seed: _upright(graph, bandwidth.sloan(graph)),
     "cuthill-mckee": lambda _, graph, seed: _upright(graph, bandwidth.cuthill_mckee(graph)),
     "force": _force,
+    "colours": _colours,
     "noack": lambda _, graph, seed: greedy.noack(graph),
     "tovchigrechko": lambda _, graph, seed: greedy.tovchigrechko(graph),
     "topological": _topological,

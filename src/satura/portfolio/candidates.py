@@ -38,7 +38,12 @@ class Candidates:
 
     def _all(self) -> Iterator[Order]:
         planner = self._planner
-        yield planner.order("force", planner.natural_grouping(self._grouping))
+        natural = planner.natural_grouping(self._grouping)
+        if natural == "colours":
+            yield planner.order("colours", natural)
+            if self._grouping == "auto":
+                yield planner.order("force", "places")
+        yield planner.order("force", natural)
         yield from self._rehearsed()
         groupings = self._groupings()
         for seed in range(_MOST_SEEDS):
@@ -56,6 +61,7 @@ class Candidates:
         for grouping in ("components", "invariants"):
             if len(distinct) == 1:
                 distinct.setdefault(planner.groups(grouping), grouping)
+        distinct.setdefault(planner.groups("colours"), "colours")
         return list(distinct.values())[::-1]
 
     def _static(self, groupings: list[str], seed: int) -> Iterator[Order]:

@@ -8,7 +8,7 @@ from satura.ordering.order import Order
 
 ENGINES = ("auto", "mdd", "bdd", "explicit")
 STRATEGIES = ("saturation", "chaining", "bfs")
-GROUPINGS = ("auto", "places", "components", "invariants")
+GROUPINGS = ("auto", "places", "components", "colours", "invariants")
 UNTIL_METHODS = ("constrained", "classified")
 
 
