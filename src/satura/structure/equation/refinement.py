@@ -85,7 +85,9 @@ class Refiner:
         waiting: dict[int, list[int]] = {}  # by an empty place
         while stuck:
             event = stuck.pop()
-            if (empty := next((p for p in self._needs[event] if p not in marked), None)) is not None:
+            if (
+                empty := next((p for p in self._needs[event] if p not in marked), None)
+            ) is not None:
                 waiting.setdefault(empty, []).append(event)
                 continue
             for place in self._feeds[event]:
