@@ -3,8 +3,9 @@
 The names exported here are the public API. Every submodule is internal.
 """
 
-from satura.api import check, compare_orders, count, from_pm4py, info, load, replay, save
+from satura.api import check, compare_orders, count, from_pm4py, info, load, replay, save, show
 from satura.api.building import Net
+from satura.api.showing import View
 from satura.model.errors import InputError
 from satura.model.info import Info
 from satura.model.results import Count, OrderResult, Result, TraceCheck
@@ -22,6 +23,7 @@ __all__ = [
     "Result",
     "Trace",
     "TraceCheck",
+    "View",
     "check",
     "compare_orders",
     "count",
@@ -30,4 +32,5 @@ __all__ = [
     "load",
     "replay",
     "save",
+    "show",
 ]

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
+from satura.api.showing import Results, View
 from satura.api.supervision import make_budget, supervise
 from satura.model.budget import Budget
 from satura.model.info import Info
@@ -112,7 +113,8 @@ def check(
     assumptions = (fairness,) if isinstance(fairness, str) else tuple(fairness)
     questions = Questions(texts, files, fairness=assumptions)
     checking = make_checking(questions, options, traces=traces, soundness=soundness)
-    return checking.results(_supervise(lambda: checking.run(model, budget), budget))
+    results = checking.results(_supervise(lambda: checking.run(model, budget), budget))
+    return Results(results, model, checking.properties)
 
 
 def compare_orders(
@@ -199,6 +201,16 @@ def info(
     budget = make_budget(timeout, max_memory)
     profiling = Profiling(Options(jobs=jobs))
     return profiling.result(_supervise(lambda: profiling.run(model, budget), budget))
+
+
+def show(model: Model, *shown: Iterable[Result] | Result | Trace | Info) -> View:
+    """The page of `--report`: the model alone, or with these answers about it."""
+    from satura.api.showing import section_for
+    from satura.report.page import Page
+
+    _require_model(model)
+    page = Page(model.name, model, [section_for(model, each) for each in shown])
+    return View(page.html(_supervise(partial(page.prepare, budget := Budget()), budget)))
 
 
 def _warned(model: Model) -> Model:

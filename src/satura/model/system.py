@@ -114,5 +114,11 @@ class Model:
     def has_priorities(self) -> bool:
         return len({event.priority for event in self.events}) > 1
 
+    def _repr_html_(self) -> str:
+        """A notebook asks the object itself, so this one call goes up to the public API."""
+        from satura.api import show
+
+        return show(self)._repr_html_()
+
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {len(self.variables)} variables, {len(self.events)} events>"

@@ -15,7 +15,8 @@ _FACTOR_WORK = 30
 def colour_groups(model: Model, decomposition: Decomposition, meter: Meter) -> Levels:
     """The places of each colour, colour by colour. Places that would be alone are left out.
 
-    A place of several colour sets goes with the set that makes the events touch the fewest levels.
+    The colour set that sorts the most of what the events touch goes first, and of two such sets,
+    the one under which they touch fewer levels. The next set takes the places that remain.
     """
     families = [f for f in model.folding.places if f.members] if model.folding else []
     if not any(family.parts for family in families):
@@ -26,15 +27,16 @@ def colour_groups(model: Model, decomposition: Decomposition, meter: Meter) -> L
         for cases in steps[:: len(steps) // _SAMPLED_EVENTS + 1]
     ]
 
-    def levels_touched(colours: ColourSet) -> int:
+    def cost(colours: ColourSet) -> tuple[int, int]:
         groups = _groups(families, colours)
         level = {place: group[0] for group in groups for place in group}
         meter.spend(_FACTOR_WORK * (len(level) + sum(map(len, events))))
-        return sum(len({level.get(place, place) for place in event}) for event in events)
+        unsorted = sum(place not in level for event in events for place in event)
+        return unsorted, sum(len({level.get(place, place) for place in event}) for event in events)
 
     found: list[tuple[int, ...]] = []
     while sets := dict.fromkeys(part.colours for f in families for part in _varying(f)):
-        best = min(sets, key=levels_touched)
+        best = min(sets, key=cost)
         found += (group for group in _groups(families, best) if len(group) > 1)
         families = [f for f in families if all(part.colours != best for part in _varying(f))]
     return tuple(found)

@@ -41,10 +41,10 @@ class Planner:
         return Order(f"{heuristic}/{grouping}", levels)
 
     def natural_grouping(self, grouping: str) -> str:
-        """What `auto` means for a single order: the colours or components, if there are any."""
+        """What `auto` means for a single order: the colours if they group most places."""
         if grouping != "auto":
             return grouping
-        if self.colour_groups:
+        if 2 * sum(map(len, self.colour_groups)) > len(self.model.variables):
             return "colours"
         return "places" if self.groups("components") == self.groups("places") else "components"
 

@@ -61,7 +61,8 @@ class Candidates:
         for grouping in ("components", "invariants"):
             if len(distinct) == 1:
                 distinct.setdefault(planner.groups(grouping), grouping)
-        distinct.setdefault(planner.groups("colours"), "colours")
+        if planner.natural_grouping("auto") == "colours":
+            distinct.setdefault(planner.groups("colours"), "colours")
         return list(distinct.values())[::-1]
 
     def _static(self, groupings: list[str], seed: int) -> Iterator[Order]:

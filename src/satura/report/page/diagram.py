@@ -19,6 +19,7 @@ MOST_ARRANGED = 120  # of one that has to be laid out, and of the part shown of 
 _MOST_ARCS = 1500  # of a net that is shown whole
 _NAME_WIDTH, _NAME_LINES, _LONGEST_NOTE = 18, 3, 24
 _MARGIN = 16
+_LETTERS_ON_AN_ARC, _LETTERS_IN_A_GAP = 10, 11
 
 
 class Text(NamedTuple):
@@ -117,6 +118,7 @@ class _Draft:
         spots = self.as_drawn
         if spots is None:
             spots = layout.arranged(self._part.size, self.edges, budget)
+        spots = spots * self._spread()
         router, pairs = Router(spots, self._places), Counter(map(frozenset, self.edges))
         curves = []
         for edge in self.edges:
@@ -133,6 +135,12 @@ class _Draft:
         low, high = lettering.corners()
         margin = _MARGIN * (1 + 1j)
         return Diagram(self._part, nodes, arcs, low - margin, high - low + 2 * margin, caption)
+
+    def _spread(self) -> float:
+        """Long inscriptions need room, and so do the names if many are long."""
+        longest = max((len(_shortened(link.text)) for _, link in self._links), default=0)
+        names = sorted(min(len(family.name), _NAME_WIDTH) for family in self._families) or [0]
+        return max(1, longest / _LETTERS_ON_AN_ARC, names[len(names) * 3 // 4] / _LETTERS_IN_A_GAP)
 
     def _edge(self, transition: int, link: Link) -> layout.Edge:
         place = self._part.places[link.place]

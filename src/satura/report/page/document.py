@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from satura.analysis.groups import is_coloured
 from satura.model.budget import Budget
 from satura.model.errors import InputError
 from satura.model.results import Result
@@ -119,4 +120,6 @@ def _summary(model: Model) -> str:
         return f"A Petri net with {size}."
     places, transitions = map(len, model.folding)
     folded = f"{plural(places, 'place')} and {plural(transitions, 'transition')}"
+    if not is_coloured(model):
+        return f"A Petri net with {folded}."
     return f"A coloured Petri net with {folded}, which unfolds to {size}."

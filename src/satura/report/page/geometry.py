@@ -117,7 +117,7 @@ class Lettering:
     def _best(self, centres: Points, half: complex) -> complex:
         near = self._ink[np.abs(self._ink - centres[0]) < 4 * abs(half) + 4 * RADIUS]
         apart = centres[:, None] - near
-        covered = (np.abs(apart.real) < half.real + 1) & (np.abs(apart.imag) < half.imag + 1)
+        covered = (np.abs(apart.real) < half.real + 3) & (np.abs(apart.imag) < half.imag + 1)
         best = complex(centres[covered.sum(axis=1).argmin()])
         columns = np.linspace(-half.real, half.real, int(half.real / 3) + 2)
         rows = np.linspace(-half.imag, half.imag, int(half.imag / 3) + 2)

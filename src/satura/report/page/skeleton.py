@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from satura.analysis.groups import is_coloured
+from satura.model.arcs import arcs_of
 from satura.model.budget import Budget
-from satura.model.expressions import MAX_VALUE
 from satura.model.folding import Family, Link
 from satura.model.system import Model
 
@@ -27,6 +28,7 @@ class Skeleton:
     def __init__(self, model: Model, budget: Budget) -> None:
         self.model = model
         self._budget = budget
+        self._is_coloured = is_coloured(model)
         self.places: Sequence[Family]
         self.transitions: Sequence[Family]
         if model.folding:
@@ -49,9 +51,10 @@ class Skeleton:
         return len(self.places) + len(self.transitions)
 
     def links(self, transition: int) -> Sequence[Link]:
-        if self.model.folding:
-            return self.transitions[transition].links
-        return list(_plain_links(self.model, transition))
+        family = self.transitions[transition]
+        if self._is_coloured:
+            return family.links
+        return list(_plain_links(self.model, family.members[0]))
 
     def whole(self) -> Part:
         first = len(self.places)
@@ -97,9 +100,7 @@ def _plain_links(model: Model, event: int) -> Iterator[Link]:
     def weight(number: int) -> str:
         return "" if number == 1 else f"{number:,}"
 
-    for place, low, high, resets, amount in model.factors[event]:
-        takes = max(low, 0)
-        gives = amount if resets else takes + amount
+    for place, takes, gives, inhibits, resets in arcs_of(model, event):
         if takes and takes == gives and not resets:
             yield Link("read", place, weight(takes))
         else:
@@ -109,7 +110,5 @@ def _plain_links(model: Model, event: int) -> Iterator[Link]:
                 yield Link("output", place, weight(gives))
         if resets:
             yield Link("reset", place, "")
-        capacity = model.variables[place].high
-        fitting = MAX_VALUE if capacity is None or resets or amount <= 0 else capacity - amount
-        if 0 <= high < fitting:
-            yield Link("inhibitor", place, weight(high + 1))
+        if inhibits:
+            yield Link("inhibitor", place, weight(inhibits))
