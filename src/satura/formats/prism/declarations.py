@@ -23,8 +23,13 @@ class Declarations:
     """They may come in any order, so each is worked out when it is first needed."""
 
     def __init__(
-        self, expressions: Expressions, nodes: Iterable[Node], given: Mapping[str, float]
+        self,
+        expressions: Expressions,
+        nodes: Iterable[Node],
+        given: Mapping[str, float],
+        outer: Resolver | None = None,
     ) -> None:
+        self._outer = outer  # for the names that are not declared here
         self.known: dict[str, Typed] = {}  # with the variables, which the caller adds
         self.nodes: dict[str, Node] = {}
         self._expressions = expressions
@@ -64,6 +69,8 @@ class Declarations:
     def resolve(self, token: Token) -> Typed:
         name = token.value
         if name not in self.known:
+            if name not in self.nodes and self._outer is not None:
+                return self._outer(token)
             if name not in self.nodes:
                 hint = suggest(name, [*self.known, *self.nodes])
                 noun = "label" if name.startswith('"') else "variable, constant or formula"

@@ -11,7 +11,7 @@ from satura.model.budget import Budget
 from satura.model.expressions import MAX_VALUE, Expression, Operation, Operator, Read, Real
 from satura.model.rewriting import fold
 
-Type = Literal["int", "double", "bool"]
+Type = Literal["int", "double", "bool", "either"]  # a place is a number, and a condition too
 
 MOST_PARTS = 200_000  # of one expression, once its formulas are written out
 DEEPEST = 400
@@ -73,6 +73,10 @@ class Expressions:
         return int(number)
 
     def _checked(self, found: Typed, wanted: Type | None, node: Node) -> Typed:
+        if found.type == "either" and wanted == "bool":
+            return self._apply("!=", "bool", found, Typed(0, "int"))
+        if found.type == "either" and wanted is not None:
+            return found._replace(type="int")
         if wanted in (None, found.type) or (wanted, found.type) == ("double", "int"):
             return found
         noun = "a number" if wanted == "double" else _NOUNS[str(wanted)]
@@ -112,8 +116,15 @@ class Expressions:
     def _choice(self, node: Node, names: Resolver) -> Typed:
         test, first, second = children(node)
         condition, then = self.compile(test, names, "bool"), self.compile(first, names)
-        otherwise = self.compile(second, names, "bool" if then.type == "bool" else "double")
+        then, otherwise = self._alike(then, second, names)
         return self._apply("if", _widest(then, otherwise), condition, then, otherwise)
+
+    def _alike(self, first: Typed, node: Node, names: Resolver) -> tuple[Typed, Typed]:
+        """Two numbers, or two conditions."""
+        second = self.compile(node, names)
+        leader = second if first.type == "either" else first
+        wanted: Type = "bool" if leader.type == "bool" else "double"
+        return self._checked(first, wanted, node), self._checked(second, wanted, node)
 
     def _implication(self, node: Node, names: Resolver) -> Typed:
         *premises, conclusion = self._operands(node, names, "bool")
@@ -139,8 +150,7 @@ class Expressions:
         first, *others = children(node)
         result = self.compile(first, names)
         for sign, other in zip(tokens(node), others, strict=True):
-            right = self.compile(other, names, "bool" if result.type == "bool" else "double")
-            result = self._apply(_SIGNS[sign], "bool", result, right)
+            result = self._apply(_SIGNS[sign], "bool", *self._alike(result, other, names))
         return result
 
     def _relation(self, node: Node, names: Resolver) -> Typed:

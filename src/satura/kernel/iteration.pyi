@@ -1,0 +1,27 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satura.kernel.meter import Meter
+
+def attract(
+    meter: Meter,
+    incoming: Any,
+    owners: NDArray[np.int32],
+    row_needs: NDArray[np.int32],
+    state_needs: NDArray[np.int32],
+    queue: NDArray[np.int32],
+    count: int,
+    reasons: NDArray[np.int32],
+) -> int: ...
+def tighten(
+    meter: Meter,
+    equations: Any,
+    bounds: NDArray[np.float64],
+    order: NDArray[np.int32],
+    block_ends: NDArray[np.int32],
+    maximise: bool,
+    precision: float,
+    spare: int,
+) -> bool: ...

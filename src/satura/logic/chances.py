@@ -1,0 +1,101 @@
+"""The syntax tree of probabilistic properties. A term has a number or a truth in each state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from satura.model.expressions import Expression, Operator
+
+Reducer = Literal["min", "max", "sum", "avg", "count", "forall", "exists", "first", "state"]
+
+
+class Bound(NamedTuple):
+    relation: str  # <, <=, >= or >
+    value: float
+
+    @property
+    def is_upper(self) -> bool:
+        return self.relation.startswith("<")
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """The paths that are in `goal` at some time from `start` to `end`, and in `hold` till then.
+
+    Every path formula is one of these, or the negation of one.
+    """
+
+    hold: Term
+    goal: Term
+    start: float
+    end: float
+    negated: bool = False
+    counts_steps: bool = False  # even in continuous time, as X does
+
+
+@dataclass(frozen=True, slots=True)
+class Chance:
+    path: Reach
+    maximise: bool  # over a decision process's schedulers
+    bound: Bound | None
+
+
+@dataclass(frozen=True, slots=True)
+class LongRun:
+    condition: Term
+    bound: Bound | None
+
+
+@dataclass(frozen=True, slots=True)
+class SomePath:
+    path: Reach
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    reducer: Reducer
+    operand: Term
+    states: Term
+
+
+@dataclass(frozen=True, slots=True)
+class Combined:
+    """An operation on terms that are not all plain expressions."""
+
+    operator: Operator
+    operands: tuple[Term, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Special:
+    name: Literal["init", "deadlock", "reward"]
+
+
+Term = Expression | Chance | LongRun | SomePath | Filter | Combined | Special
+
+
+@dataclass(frozen=True, slots=True)
+class Probabilistic:
+    """A query: the term's value at the start."""
+
+    term: Term
+    type: Literal["int", "double", "bool"]
+
+
+def subterms(term: Term) -> Iterator[Term]:
+    """The term and all below it, down to plain expressions."""
+    yield term
+    parts: tuple[Term, ...] = ()
+    match term:
+        case Chance(path) | SomePath(path):
+            parts = path.hold, path.goal
+        case LongRun(condition):
+            parts = (condition,)
+        case Filter(_, operand, states):
+            parts = operand, states
+        case Combined(_, operands):
+            parts = operands
+    for part in parts:
+        yield from subterms(part)

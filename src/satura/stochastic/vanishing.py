@@ -1,0 +1,43 @@
+"""Removes the markings in which a net spends no time."""
+
+import numpy as np
+
+from satura.model.budget import Budget
+from satura.stochastic.chain import Mask, Matrix, normalised, sparse, spread
+
+
+class TimelessError(Exception):
+    """Immediate transitions fire for ever. The argument is a state in which they do."""
+
+
+def eliminated(matrix: Matrix, vanishing: Mask, budget: Budget) -> Matrix:
+    """With no entry that leads to a vanishing state. Their rows say where a run from them rests.
+
+    Each round bypasses some states of which no two are neighbours. Nothing is subtracted, so
+    even a loop that is left once in 10^15 turns costs no precision.
+    """
+    size = len(vanishing)
+    numbers, left = np.arange(size), vanishing.copy()
+    lots = np.random.default_rng(0).permutation(size)
+    while left.any():
+        budget.check()
+        rows, columns = spread(matrix.indptr), matrix.indices
+        is_loop = rows == columns
+        inner = left[rows] & left[columns] & ~is_loop
+        sources, targets = rows[inner], columns[inner]
+        ranks = lots + size * (np.bincount(sources, minlength=size) > 0)  # the last ones go first
+        chosen = left.copy()
+        chosen[np.where(ranks[sources] > ranks[targets], sources, targets)] = False
+        onward = chosen[rows] & ~is_loop
+        if (stuck := chosen & (np.bincount(rows[onward], minlength=size) == 0)).any():
+            raise TimelessError(int(stuck.argmax()))
+        staying = numbers[~chosen]
+        bypass = sparse(
+            np.concatenate([rows[onward], staying]),
+            np.concatenate([columns[onward], staying]),
+            np.concatenate([matrix.data[onward], np.ones(len(staying))]),
+            matrix.shape,
+        )
+        matrix = matrix @ normalised(bypass)
+        left &= ~chosen
+    return matrix
