@@ -57,11 +57,13 @@ def replay(model: Model, trace: Trace, budget: Budget) -> Replay:
         messages: tuple[Message, ...],
         *changes: tuple[int, int, int],
     ) -> Step:
+        said = [(m, message_text(model.messages[m], shown, model.symbols)) for m, shown in messages]
         return Step(
             model.events[event],
             tuple(Change(model.variables[variable], old, new) for variable, old, new in changes),
-            "".join(message_text(model.messages[m], shown, model.symbols) for m, shown in messages),
+            "".join(text for message, text in said if message not in model.notes),
             tuple(model.signals[s] for s in signals if model.signals[s].kind != "visit"),
+            tuple(text for message, text in said if message in model.notes),
         )
 
     for event_id, choice in zip(trace.events, choices, strict=True):

@@ -112,16 +112,16 @@ def substitute(expression: Expression, replacements: Mapping[int, Expression]) -
     variables = tuple(cell.variable for cell in cells if isinstance(cell, Read))
     if len(variables) == len(cells):
         return Element(variables, index)
-    return _selection(index, [0, *cells, 0], -1)
+    return selection(index, [0, *cells, 0], -1)
 
 
-def _selection(index: Expression, cells: Sequence[Expression], first: int) -> Expression:
+def selection(index: Expression, cells: Sequence[Expression], first: int) -> Expression:
     """A binary search among cells numbered from `first`. The outer two stand for all beyond."""
     if len(cells) == 1:
         return cells[0]
     half = len(cells) // 2
-    below = _selection(index, cells[:half], first)
-    above = _selection(index, cells[half:], first + half)
+    below = selection(index, cells[:half], first)
+    above = selection(index, cells[half:], first + half)
     return below if below == above else fold("if", fold("<", index, first + half), below, above)
 
 

@@ -87,6 +87,7 @@ class Model:
     accepting: Expression = 0  # likewise an accept label
     signals: tuple[Signal, ...] = ()
     messages: tuple[str, ...] = ()  # `printf` formats, in which %e shows one of `symbols`
+    notes: frozenset[int] = frozenset()  # the messages that are not printed, but tell what is sent
     symbols: tuple[str, ...] = ()  # the names of the symbolic values from 0 up
     folding: Folding | None = None
     warnings: tuple[str, ...] = ()  # what the reader wants the user to know

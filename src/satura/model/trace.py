@@ -40,6 +40,7 @@ class Step(NamedTuple):
     changes: tuple[Change, ...]  # in the order of the Model's variables
     output: str = ""
     faults: tuple[Signal, ...] = ()
+    notes: tuple[str, ...] = ()  # what it sent and received
 
 
 @dataclass(frozen=True, slots=True)

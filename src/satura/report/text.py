@@ -127,7 +127,7 @@ def step_lines(steps: Sequence[Step], names: Names, *, abridged: bool) -> list[s
         if hidden and index == hidden.stop:
             lines.append(f"{'':{margin}}  ... {len(hidden):,} more steps ...")
         step = steps[index]
-        changes = names.changes(step.changes)
+        changes = [*step.notes, *names.changes(step.changes)]
         effect = (
             (_listed(changes) if abridged else ", ".join(changes)) if step.changes else "no change"
         )

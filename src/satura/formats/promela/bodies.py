@@ -95,7 +95,9 @@ class BodyReader:
 
     def _inside(self, steps: list[Syntax], context: _Context, where: Word) -> list[Node]:
         outer, self._context = self._context, context
-        nodes = self._sequence(steps) or self._statement(made("condition", "skip", number(1, where)))
+        nodes = self._sequence(steps) or self._statement(
+            made("condition", "skip", number(1, where))
+        )
         self._context = outer
         return nodes
 
@@ -103,7 +105,9 @@ class BodyReader:
         opening, *steps, _ = parts(body)
         self._blocks += 1
         scope = self.scope
-        nodes = self._inside(steps, context._replace(blocks=(*context.blocks, self._blocks)), opening)
+        nodes = self._inside(
+            steps, context._replace(blocks=(*context.blocks, self._blocks)), opening
+        )
         self.scope = scope
         return nodes
 
@@ -180,7 +184,9 @@ class BodyReader:
     def _without_idle_skips(self, option: list[Node]) -> list[Node]:
         """In the middle of an option, SPIN drops a skip that follows a skip or a printf."""
         idle = [_idleness(node) for node in option]
-        dropped = [option[at] for at in range(1, len(option) - 1) if idle[at - 1] and idle[at] == "skip"]
+        dropped = [
+            option[at] for at in range(1, len(option) - 1) if idle[at - 1] and idle[at] == "skip"
+        ]
         for node in dropped:
             option.remove(node)
             self._nodes.remove(node)

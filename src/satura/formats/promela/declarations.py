@@ -43,6 +43,7 @@ class Declaration:
     scope: Scope = field(default_factory=dict)
     hidden: bool = False
     local: bool = False
+    is_parameter: bool = False
 
 
 Scope = Mapping[str, Declaration]  # the local variables that a statement sees
@@ -92,7 +93,7 @@ class Declarations:
         self._structs: dict[str, Struct] = {}
 
     def add_symbols(self, tree: Syntax) -> None:
-        _, family, _, *names, _ = parts(tree)
+        _, family, *names = parts(tree)
         known = self.families.setdefault(family or "", [""])
         for name in reversed(names):  # SPIN numbers them from the last
             self._check_new(name)
@@ -102,7 +103,7 @@ class Declarations:
             known.append(name.value)
 
     def add_struct(self, tree: Syntax) -> None:
-        name, _, *members, _ = parts(tree)
+        name, *members = parts(tree)
         fields: dict[str, Declaration] = {}
         for member in members:
             for declared in self.read(member):
@@ -181,7 +182,11 @@ class Declarations:
         word, *family = parts(tree)
         has_width = shape is not None and shape.data == "width"
         if word == "unsigned":
-            if shape is None or not has_width or not 0 < (bits := self.constant(parts(shape)[0])) < 32:
+            if (
+                shape is None
+                or not has_width
+                or not 0 < (bits := self.constant(parts(shape)[0])) < 32
+            ):
                 raise refuse("write unsigned NAME : BITS, with 1 to 31 bits", word)
             return Scalar("unsigned", Range(0, 2**bits - 1))
         if has_width:
@@ -199,7 +204,7 @@ class Declarations:
         if initial.data == "channel":
             if declared.type.name != "chan":
                 raise refuse(f"{name} is not a chan", name)
-            size, _, *types, _ = parts(initial)
+            size, *types = parts(initial)
             fields = [scalar for kind in types for scalar in flattened(self._type(kind))]
             if [scalar.name for scalar in fields] == ["bit"]:  # SPIN keeps a lone bit as a byte
                 fields = [BYTE]
@@ -207,7 +212,7 @@ class Declarations:
         elif initial.data == "values":
             if declared.size is None:
                 raise refuse(f"{name} is not an array", name)
-            declared.initial = parts(initial)[1:-1]
+            declared.initial = parts(initial)
         else:
             declared.initial = [initial]
 

@@ -6,11 +6,11 @@ Which nodes there are, and which jumps cost a step, decides the number of states
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from satura.formats.promela.declarations import Scope
 from satura.formats.promela.parsing import Syntax
+from satura.model.caching import cached_property
 from satura.model.errors import InputError, Position
 
 Kind = Literal[
@@ -88,6 +88,11 @@ class Flow:
             groups = [_turned(_openings(first)) for first in reversed(escapes.values())]
             self._transitions[state] = _ranked([*groups, own])
         return self._transitions[state]
+
+    def state_of(self, node: Node) -> Node | None:
+        """Where a process waits when it is at this node, if it ever is."""
+        state = _landing(node, atomic=False)
+        return state if state in self.states else None
 
     def _pass_marks_on(self) -> None:
         """No process waits at an option's first statement, so SPIN marks the state after it too."""

@@ -1,6 +1,6 @@
 """C's 32-bit arithmetic, as expressions of a Model. Nothing is wrapped that cannot overflow."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple, cast
 
 from satura.model.expressions import Element, Expression, Operation, Operator, Read
@@ -26,8 +26,8 @@ def literal(text: str) -> int:
 
 
 class Arithmetic:
-    def __init__(self, ranges: Sequence[Range] = ()) -> None:
-        self._ranges = ranges  # by variable
+    def __init__(self, ranges: Mapping[int, Range] | None = None) -> None:
+        self._ranges = {} if ranges is None else ranges  # by variable; the others are ints
 
     def unary(self, sign: str, operand: Expression) -> Expression:
         if sign == "!":
@@ -57,7 +57,11 @@ class Arithmetic:
 
     def outside(self, index: Expression, size: int) -> Expression:
         low, high = self.range(index)
-        return fold("or", int(low < 0) and fold("<", index, 0), int(high >= size) and fold(">=", index, size))
+        return fold(
+            "or",
+            int(low < 0) and fold("<", index, 0),
+            int(high >= size) and fold(">=", index, size),
+        )
 
     def is_zero(self, value: Expression) -> Expression:
         low, high = self.range(value)
@@ -68,9 +72,9 @@ class Arithmetic:
         if isinstance(value, int):
             return Range(value, value)
         if isinstance(value, Read):
-            return self._ranges[value.variable] if value.variable >= 0 else INT
+            return self._ranges.get(value.variable, INT)
         if isinstance(value, Element):
-            return self._ranges[value.variables[0]]
+            return self._ranges.get(value.variables[0], INT)
         assert isinstance(value, Operation)
         if is_boolean(value):
             return Range(0, 1)

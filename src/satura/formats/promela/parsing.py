@@ -51,7 +51,7 @@ def parse_file(path: Path, constants: Mapping[str, int], budget: Budget) -> Pars
         with suppress(InputError):
             wrapped = split(Text(f"ltl {{{body}}}", origins), grammar, budget)
             unit: Any = _parse(finish(wrapped, processes), grammar, budget).children[0]
-            macros[name] = unit.children[-2]
+            macros[name] = unit.children[-1]
     return Parsed(units, words, macros)
 
 

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from satura.formats.promela.bodies import BodyReader
 from satura.formats.promela.declarations import Declaration, Declarations, Path, Scope, leaves
 from satura.formats.promela.flow import Flow, Node
-from satura.formats.promela.parsing import Parsed, Syntax, parts, refuse, ungrouped
+from satura.formats.promela.parsing import Parsed, Syntax, parts, refuse, ungrouped, words_of
 from satura.formats.promela.words import Word
 from satura.logic.names import suggest
+from satura.model.caching import cached_property
+from satura.model.errors import InputError, Position
 
 MAX_PROCESSES = 255
 PREDEFINED = ("_", "_pid", "_nr_pr", "_last", "_priority")
+_PRIORITY_WORDS = {"priority", "_priority", "set_priority", "get_priority"}
 
 
 @dataclass(eq=False)
@@ -44,16 +46,34 @@ class Proctype:
         reached = (t.node for state in self.flow.states for t in self.flow.transitions(state))
         return {node: run for node in reached if (run := run_of(node)) is not None}
 
+    @cached_property
+    def fertile(self) -> set[Node]:
+        """The states from which control can get to one of those."""
+        sources: dict[Node, list[Node]] = defaultdict(list)
+        pending = []
+        for state in self.flow.states:
+            for transition in self.flow.transitions(state):
+                sources[transition.target].append(state)
+                pending += [state] * (transition.node in self.runs)
+        found: set[Node] = set()
+        while pending:
+            if (state := pending.pop()) not in found:
+                found.add(state)
+                pending += sources[state]
+        return found
+
 
 class Program:
-    def __init__(self, parsed: Parsed) -> None:
+    def __init__(self, parsed: Parsed, position: Position) -> None:
+        self.position = position
         self.parsed = parsed
         self.names = Declarations()
         self.proctypes: dict[str, Proctype] = {}
         self.active: list[Proctype] = []  # by pid
         self.claims: dict[str, Syntax | Proctype] = {}  # an LTL formula, or a never claim
         self.vocabulary = {word.value for word in parsed.words}
-        self.has_priorities = any("priority" in word for word in self.vocabulary & _PRIORITY_WORDS)
+        self.has_priorities = not self.vocabulary.isdisjoint(_PRIORITY_WORDS)
+        self.changes_priorities = "set_priority" in self.vocabulary
         self.watched: dict[str, set[str]] = defaultdict(set)  # labels that remote references name
         self._writers: dict[Path, set[Proctype]] = defaultdict(set)
         # Where the value of each variable may go. None stands for all messages.
@@ -75,6 +95,8 @@ class Program:
                 self._add_proctype(unit)
             elif unit.data in ("ltl", "never"):
                 self._add_claim(unit)
+        if not self.active:
+            raise InputError("no process runs: add an init, or make a proctype active", position)
         self._note_initial_values(list(self.names.globals.values()))
         for proctype in self.proctypes.values():
             self._note_initial_values(proctype.locals)
@@ -142,20 +164,23 @@ class Program:
             reader.declare(declaration)
         formal = list(reader.locals)
         for parameter in formal:
+            parameter.is_parameter = True
             if parameter.initial or parameter.buffer or parameter.size:
                 raise refuse("a parameter has neither a size nor an initial value", parameter.name)
         flow = reader.read(body)
-        labels = {label: min(known, key=lambda k: len(k[0]))[1] for label, known in reader.labels.items()}
+        labels = {
+            label: min(known, key=lambda k: len(k[0]))[1] for label, known in reader.labels.items()
+        }
         return Proctype(name, flow, formal, reader.locals, reader.scope, labels)
 
     def _add_claim(self, unit: Syntax) -> None:
-        word, name, *rest = parts(unit)
+        word, name, claim = parts(unit)
         stem = f"{word}_"
         unnamed = sum(known.removeprefix(stem).isdigit() for known in self.claims)
         title = name.value if name is not None else f"{stem}{unnamed}"
         if title in self.claims:
             raise refuse(f"two claims are called {title}", word)
-        self.claims[title] = rest[1] if unit.data == "ltl" else self._read(word, [], rest[0])
+        self.claims[title] = claim if unit.data == "ltl" else self._read(word, [], claim)
 
     def _note(self, proctype: Proctype, node: Node) -> None:
         assert node.statement is not None
@@ -179,6 +204,7 @@ class Program:
 
     def _note_write(self, proctype: Proctype, target: Syntax, scope: Scope) -> Declaration | None:
         if not self.is_variable(target, scope):
+            self.changes_priorities |= words_of(target) == ["_priority"]
             return None
         path = self.names.path(target, scope)
         for leaf in leaves(path):
@@ -200,9 +226,6 @@ class Program:
                 for proctype in self.proctypes.values():
                     if name in proctype.scope:
                         self._flows[proctype.scope[name]].add(holder)
-
-
-_PRIORITY_WORDS = {"priority", "_priority", "set_priority", "get_priority"}
 
 
 def _copied(value: Syntax) -> Iterator[Syntax]:

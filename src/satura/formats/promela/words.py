@@ -25,7 +25,9 @@ _IN_LTL = {
     **dict.fromkeys(("X", "always", "eventually", "next"), "TEMPORAL"),
 }
 # A line break between one of these and one of the next stands for a semicolon.
-_ENDS = frozenset("CLOSE RPAR RSQB OD FI ELSE BREAK NAME NUMBER CHARACTER TRUTH STEP BUILTIN".split())
+_ENDS = frozenset(
+    "CLOSE RPAR RSQB OD FI ELSE BREAK NAME NUMBER CHARACTER TRUTH STEP BUILTIN".split()
+)
 _STARTS = frozenset(
     """NAME NUMBER CHARACTER TRUTH BUILTIN FUNCTION PROCESS TYPE TYPE_NAME MTYPE VISIBILITY
     EXCLUSIVE IF DO FOR SELECT ATOMIC D_STEP OPEN GOTO BREAK ELSE ASSERT PRINTF PRINTM SET_PRIORITY
@@ -235,9 +237,11 @@ def spell(words: Sequence[Word], first: int, last: int) -> str:
     for word in words[first : last + 1]:
         if (depth := depth + _DEPTHS.get(word, 0)) < 0:
             first, depth = first - 1, 0
-    return "".join(word.gap[:1] + word for word in words[first : last + depth + 1]).replace(
-        "\n", " "
-    ).strip()
+    return (
+        "".join(word.gap[:1] + word for word in words[first : last + depth + 1])
+        .replace("\n", " ")
+        .strip()
+    )
 
 
 def _too_long(position: Position) -> InputError:

@@ -1,0 +1,35 @@
+"""Promela, with the states that SPIN has when its optimisations are off. See docs/promela.md."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from satura.formats.promela.assembly import assemble
+from satura.formats.promela.census import ROOM, assume_room, take_census
+from satura.formats.promela.foresight import Foresight
+from satura.formats.promela.parsing import parse_file
+from satura.formats.promela.program import MAX_PROCESSES, Program
+from satura.model.budget import Budget
+from satura.model.errors import InputError, Position
+from satura.model.system import Model
+
+
+def read_promela(path: Path, constants: Mapping[str, int], budget: Budget) -> Model:
+    macros = {name: value for name, value in constants.items() if name != ROOM}
+    try:
+        program = Program(parse_file(path, macros, budget), Position(str(path)))
+        return _lowered(program, constants.get(ROOM), budget)
+    except RecursionError:
+        raise InputError("the program is nested too deeply", Position(str(path))) from None
+
+
+def _lowered(program: Program, room: int | None, budget: Budget) -> Model:
+    foresight = Foresight(program)
+    if room is not None:
+        if not isinstance(room, int) or not len(program.active) <= room <= MAX_PROCESSES:
+            raise InputError(f"{ROOM} must be from {len(program.active)} to {MAX_PROCESSES}")
+        return assemble(assume_room(program, room), foresight, budget)
+    if (census := take_census(program, foresight, budget)) is not None:
+        return assemble(census, foresight, budget)
+    from satura.formats.promela.sizing import assemble_with_room
+
+    return assemble_with_room(program, foresight, budget)

@@ -1,0 +1,206 @@
+"""One statement of one process: when it can be executed, and what it then does."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+from satura.formats.promela.census import arguments_of
+from satura.formats.promela.code import END, Code
+from satura.formats.promela.flow import Node
+from satura.formats.promela.foresight import initialisers, parameter_places
+from satura.formats.promela.parsing import Syntax, parts, refuse, words_of
+from satura.formats.promela.program import run_of
+from satura.formats.promela.storage import Process
+from satura.formats.promela.terms import Fault, Place, pick
+from satura.formats.promela.views import View
+from satura.model.expressions import (
+    Assign,
+    Effect,
+    Element,
+    Expression,
+    Raise,
+    Read,
+    Say,
+    Statement,
+    Store,
+    compare,
+    increase,
+)
+from satura.model.rewriting import fold
+from satura.model.system import Signal
+
+_ESCAPES = {"n": "\n", "t": "\t", "r": ""}
+
+
+class Remarks:
+    """The Model's signals and messages."""
+
+    def __init__(self) -> None:
+        self.signals: dict[Signal, int] = {}
+        self.messages: dict[tuple[str, bool], int] = {}  # and whether each is a note
+
+    def raising(self, signal: Signal, condition: Expression = 1) -> Raise:
+        return Raise(self.signals.setdefault(signal, len(self.signals)), condition)
+
+    def saying(self, template: str, values: Iterable[Expression], *, is_note: bool = False) -> Say:
+        number = self.messages.setdefault((template, is_note), len(self.messages))
+        return Say(number, tuple(values))
+
+    def visit(self, node: Node) -> list[Statement]:
+        if node.kind != "action":
+            return []
+        return [self.raising(Signal("visit", node.text, node.position))]
+
+
+class Action:
+    """A statement whose test meets a fault can be executed, and does nothing but report it."""
+
+    def __init__(self, node: Node, view: View, remarks: Remarks) -> None:
+        assert view.process is not None
+        self.node = node
+        self.process = view.process
+        self.view = view
+        self.remarks = remarks
+        self.guard: Expression = 1
+        self._code = Code()
+        self._code.add(remarks.visit(node))
+        self._compile()
+        self.effect: Effect = self._code.finish()
+
+    def reports(self) -> list[Statement]:
+        """Of the faults met since the last call."""
+        faults, self.view.faults = dict.fromkeys(self.view.faults), []
+        return [self.remarks.raising(*fault) for fault in faults]
+
+    def assignment(self, target: Syntax, value: Expression) -> list[Statement]:
+        view = self.view
+        if view.program.is_variable(target, view.scope):
+            return self.stored(view.scalar(target), value)
+        if words_of(target) == ["_priority"]:
+            return self._prioritised([(1, self.process)], value, target)
+        if words_of(target) != ["_"]:
+            raise refuse(f"{words_of(target)[0]} cannot be assigned to", target)
+        return self.reports()
+
+    def stored(self, place: Place, value: Expression, view: View | None = None) -> list[Statement]:
+        cells = (view or self.view).cells(place.path)
+        value = self.view.arithmetic.wrap(value, place.type.range)
+        match pick([cells[element] for element in place.elements], place.index):
+            case Read(variable):
+                return [*self.reports(), Assign(variable, value)]
+            case Element() as element:
+                return [*self.reports(), Store(element, value)]
+        return self.reports()
+
+    def _require(self, test: Expression) -> Expression:
+        """Sets the guard, and gives the condition under which the test meets a fault."""
+        faulty = fold("or", *dict.fromkeys(fault.condition for fault in self.view.faults))
+        self.guard = fold("or", faulty, test)
+        self._code.add(self.reports())
+        return faulty
+
+    def _compile(self) -> None:
+        node, view, add = self.node, self.view, self._code.add
+        if node.kind == "end":
+            return self._remove()
+        if node.statement is None:
+            return None
+        if (run := run_of(node)) is not None:
+            return self._run(run, parts(node.statement)[:-1])
+        match node.statement.data, parts(node.statement):
+            case "condition", [test]:
+                self._require(view.value(test))
+            case "assign", [target, value]:
+                add(self.assignment(target, view.value(value)))
+            case "count", [target, sign]:
+                add(self.assignment(target, view.arithmetic.binary(sign[0], view.value(target), 1)))
+            case "assertion", [_, test]:
+                if (fails := fold("not", view.value(test))) != 0:
+                    signal = Signal("assertion", f"{node.text} fails", node.position)
+                    view.faults.append(Fault(signal, fails))
+                add(self.reports())
+            case "printf", [_, text, *shown]:
+                template = re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), text[1:-1])
+                add([self.remarks.saying(template, map(view.value, shown))])
+                view.faults.clear()  # SPIN's verifier does not evaluate them
+            case "printm", [_, symbol]:
+                add([self.remarks.saying("%e", [view.value(symbol)])])
+            case "set_priority", [_, pid, value]:
+                chosen = view.numbered(view.value(pid), list(view.storage.processes.values()))
+                living = [(fold("and", when, process.exists), process) for when, process in chosen]
+                add(self._prioritised(living, view.value(value), value))
+        return None
+
+    def _prioritised(
+        self, cases: Sequence[tuple[Expression, Process]], value: Expression, where: Syntax
+    ) -> list[Statement]:
+        invalid = self.view.arithmetic.outside(fold("-", value, 1), 255)
+        self.view.fault("bounds", "a priority is from 1 to 255", where, invalid)
+        code = Code()
+        code.add(self.reports())
+        code.jump(END, invalid)
+        for when, process in cases:
+            assert isinstance(process.priority, Read)
+            code.jump(process, fold("not", when))
+            code.add([Assign(process.priority.variable, value)])
+            code.jump(END)
+            code.place(process)
+        return list(code.finish())
+
+    def _remove(self) -> None:
+        storage, process = self.view.storage, self.process
+        if process.pid + 1 < len(storage.counters):
+            self.guard = compare(storage.counters[process.pid + 1], "==", 0)
+        self._code.add(Assign(variable, 0) for variable in process.variables)
+        self._count_processes(-1)
+
+    def _run(self, run: Syntax, targets: Sequence[Syntax]) -> None:
+        """The new process takes the first free pid. The caller sees to it that there is one."""
+        view, code, storage = self.view, self._code, self.view.storage
+        _, name, arguments, priority = parts(run)
+        proctype = view.program.proctype(name)
+        values = arguments_of(run, view.values(parts(arguments)), proctype)
+        code.add(self.reports())
+        pids = sorted(storage.census.children[self.process.pid, self.node])
+        for pid in pids:
+            child = storage.processes[pid, proctype]
+            if pid != pids[-1]:
+                code.jump(child, compare(child.counter, "!=", 0))
+            seen = view.as_seen_by(child)
+            for place, value in zip(parameter_places(proctype), values, strict=True):
+                code.add(self.stored(place, value, seen))
+            code.add([Assign(child.counter, child.number(proctype.flow.start))])
+            self._count_processes(1)
+            code.add(starting(seen, view.program.priority(priority)))
+            code.add(self.remarks.raising(*fault) for fault in seen.faults)
+            for target in targets:
+                code.add(self.assignment(target, pid))
+            if pid != pids[-1]:
+                code.jump(END)
+                code.place(child)
+
+    def _count_processes(self, amount: int) -> None:
+        if (count := self.view.storage.predefined.get("_nr_pr")) is not None:
+            self._code.add([increase(count, amount)])
+
+
+def starting(view: View, priority: int) -> list[Assign]:
+    """Gives a new process its initial values; or, with no process, the globals."""
+    process, effect = view.process, []
+    declared = process.proctype.locals if process else list(view.program.names.globals.values())
+    start = process.starts[0] if process else view.storage.foresight.globals
+    if process and isinstance(process.priority, Read):
+        effect.append(Assign(process.priority.variable, priority))
+    for path in (path for path in start if path[-1].buffer):
+        pairs = zip(view.cells(path), start[path], strict=True)
+        effect += (
+            Assign(cell.variable, number) for cell, number in pairs if isinstance(cell, Read)
+        )
+    for place, tree in initialisers(declared):
+        if isinstance(cell := view.cells(place.path)[place.elements[0]], Read):
+            view.scope = place.path[-1].scope
+            effect.append(
+                Assign(cell.variable, view.arithmetic.wrap(view.value(tree), place.type.range))
+            )
+    return effect

@@ -1,0 +1,106 @@
+"""Puts the Model together, once it is known which processes may exist."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import PurePath
+
+from satura.formats.promela.actions import starting
+from satura.formats.promela.census import Census
+from satura.formats.promela.claims import Claims
+from satura.formats.promela.declarations import Path
+from satura.formats.promela.foresight import Foresight
+from satura.formats.promela.glossary import definitions
+from satura.formats.promela.hiding import hidden_variables, remembered
+from satura.formats.promela.parsing import words_of
+from satura.formats.promela.program import Proctype, Program
+from satura.formats.promela.steps import Steps
+from satura.formats.promela.storage import Storage
+from satura.formats.promela.views import marked
+from satura.logic.syntax import Property
+from satura.model.budget import Budget
+from satura.model.errors import InputError
+from satura.model.evaluation import evaluate
+from satura.model.expressions import Expression, compare
+from satura.model.rewriting import fold
+from satura.model.system import Model
+
+
+def assemble(census: Census, foresight: Foresight, budget: Budget) -> Model:
+    storage = Storage(census, foresight, (), budget)
+    model = _model(storage, budget)
+    if not (hidden := hidden_variables(storage)):
+        return model
+    needed, claimed = remembered(model, budget), _words_of_claims(census.program)
+    kept = [path for path in hidden if hidden[path] & needed or path[0].name in claimed]
+    if len(kept) < len(hidden):
+        model = _model(Storage(census, foresight, hidden.keys() - kept, budget), budget)
+    names = dict.fromkeys(path[0].name for path in kept)
+    reason = (
+        "is hidden, but one step may read what another wrote, so it counts as part of the state"
+    )
+    return replace(model, warnings=tuple(f"{name.position}: {name} {reason}" for name in names))
+
+
+def _model(storage: Storage, budget: Budget) -> Model:
+    program = storage.program
+    steps = Steps(storage, budget)
+    events = steps.events()
+    for proctype in program.proctypes.values():
+        for node in proctype.flow.nodes:
+            steps.remarks.visit(node)  # also of those that no event holds
+    initial = _initial_values(storage, steps)
+    outsider = steps.view(None, {})
+    claims = Claims(outsider, events)
+    return Model(
+        PurePath(program.position.source).stem,
+        tuple(
+            replace(v, initial=initial[at]) if initial[at] else v
+            for at, v in enumerate(storage.variables)
+        ),
+        tuple(events),
+        tuple(storage.components),
+        valid_end=_valid_end(storage),
+        properties=tuple(Property(name, claims.query(c)) for name, c in program.claims.items()),
+        kind="program",
+        definitions=definitions(outsider, budget),
+        progress=marked(storage, "progress"),
+        accepting=marked(storage, "accept"),
+        signals=tuple(steps.remarks.signals),
+        messages=tuple(template for template, _ in steps.remarks.messages),
+        notes=frozenset(at for (_, is_note), at in steps.remarks.messages.items() if is_note),
+        symbols=tuple(program.names.families[""]),
+    )
+
+
+def _initial_values(storage: Storage, steps: Steps) -> list[int]:
+    values = [0] * len(storage.variables)
+    active = (storage.processes[at] for at in enumerate(storage.program.active))
+    for process in (None, *active):
+        if process is not None:
+            values[process.counter] = process.number(process.proctype.flow.start)
+            if "_nr_pr" in storage.predefined:
+                values[storage.predefined["_nr_pr"]] += 1
+        view = steps.view(process, {}, False)
+        for assignment in starting(view, process.proctype.priority if process else 0):
+            if assignment.variable >= 0:
+                values[assignment.variable] = int(evaluate(assignment.value, values))
+        for signal, condition in view.faults:
+            if evaluate(condition, values):
+                raise InputError(f"in an initial value, {signal.message}", signal.position)
+    return values
+
+
+def _valid_end(storage: Storage) -> Expression:
+    ends: dict[int, list[Expression]] = {c: [compare(c, "==", 0)] for c in storage.counters}
+    for process in storage.processes.values():
+        states = process.proctype.flow.states
+        ends[process.counter] += (process.at(state) for state in states if "end" in state.marks)
+    return fold("and", *(fold("or", *places) for places in ends.values()))
+
+
+def _words_of_claims(program: Program) -> Collection[str]:
+    trees = []
+    for claim in program.claims.values():
+        is_never = isinstance(claim, Proctype)
+        trees += [n.statement for n in claim.flow.nodes if n.statement] if is_never else [claim]
+    return {word for tree in trees for word in words_of(tree)}

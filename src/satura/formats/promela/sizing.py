@@ -1,0 +1,45 @@
+"""Finds room for the processes of a model whose text shows no bound, by trying it out."""
+
+from dataclasses import replace
+
+from satura.explicit.space import ExplicitExploration
+from satura.formats.promela.assembly import assemble
+from satura.formats.promela.census import ROOM, assume_room
+from satura.formats.promela.foresight import Foresight
+from satura.formats.promela.program import MAX_PROCESSES, Program
+from satura.model.budget import Budget
+from satura.model.errors import OutOfWorkError
+from satura.model.expressions import EndlessEffectError
+from satura.model.system import Model
+
+_FIRST_SPARE = 6
+_TRIAL_WORK = 300_000_000
+
+
+def assemble_with_room(program: Program, foresight: Foresight, budget: Budget) -> Model:
+    """A step that needs more room never ends, so too little can give no wrong answer."""
+    spare, is_guess = _FIRST_SPARE, False
+    while True:
+        room = min(len(program.active) + spare, MAX_PROCESSES)
+        model = assemble(assume_room(program, room), foresight, budget)
+        if room == MAX_PROCESSES:
+            return model
+        if is_guess:
+            return _with_warning(model, room)
+        trial = ExplicitExploration(model, budget)
+        trial.meter.allow(_TRIAL_WORK)
+        try:
+            trial.run()
+            return model
+        except EndlessEffectError:
+            spare *= 2
+        except OutOfWorkError:
+            spare, is_guess = 2 * spare, True
+
+
+def _with_warning(model: Model, room: int) -> Model:
+    warning = (
+        f"there is room for {room} processes at once; a run of one more is reported as a step that "
+        f"never ends, and then --const {ROOM}=N makes room for N"
+    )
+    return replace(model, warnings=(*model.warnings, warning))

@@ -1,0 +1,223 @@
+"""The variables of the Model: globals, each process that may exist, and the channels' buffers.
+
+All that belongs to a process is zero while it does not exist, so that a state of the Model is a
+state of SPIN's. What is never written is a number, and takes no variable.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+
+from satura.formats.promela.census import Arguments, Census
+from satura.formats.promela.channels import Channel
+from satura.formats.promela.declarations import BYTE, MAX_VARIABLES, Declaration, Path, Scalar
+from satura.formats.promela.flow import Node
+from satura.formats.promela.foresight import Foresight, Values
+from satura.formats.promela.integers import Arithmetic, Range
+from satura.formats.promela.parsing import parts, refuse
+from satura.formats.promela.program import Proctype
+from satura.formats.promela.words import Word
+from satura.model.budget import Budget
+from satura.model.expressions import Expression, Read, compare
+from satura.model.rewriting import fold
+from satura.model.system import Component, Variable
+
+MAX_CHANNELS = 255
+_LONGEST_CONSTANT = 64  # a longer array stays in variables, where an index finds it at once
+
+
+@dataclass(eq=False)
+class Process:
+    """A proctype at one pid. All that share the pid share its `counter`."""
+
+    pid: int
+    proctype: Proctype
+    component: int
+    counter: int  # the variable that says where the process is; 0 while the pid is free
+    offset: int  # of its states' numbers
+    is_original: bool  # it exists from the start
+    priority: Expression = 1
+    cells: Values = field(default_factory=dict)
+    starts: list[Values] = field(default_factory=list)  # what it may start with
+    variables: list[int] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return f"{self.proctype.name}[{self.pid}]"
+
+    def number(self, state: Node) -> int:
+        return self.offset + self.proctype.flow.states[state]
+
+    def at(self, state: Node) -> Expression:
+        return compare(self.counter, "==", self.number(state))
+
+    @property
+    def exists(self) -> Expression:
+        last = self.offset + len(self.proctype.flow.states)
+        return fold(
+            "and", compare(self.counter, ">", self.offset), compare(self.counter, "<=", last)
+        )
+
+
+class Storage:
+    """The `transient` variables are scratch. Initial values are left to the caller."""
+
+    def __init__(
+        self, census: Census, foresight: Foresight, transient: Collection[Path], budget: Budget
+    ) -> None:
+        self.census = census
+        self.program = program = census.program
+        self.variables: list[Variable] = []
+        self.components: list[Component] = []
+        self.processes: dict[tuple[int, Proctype], Process] = {}
+        self.counters: list[int] = []  # by pid
+        self.channels: dict[int, list[Channel]] = {}  # by number; several if a pid's type varies
+        self._ranges: dict[int, Range] = {}
+        self.arithmetic = Arithmetic(self._ranges)
+        self.foresight = foresight
+        self._transient = transient
+        self._budget = budget
+        self._scratch = 0
+        self._temporaries: dict[tuple[int, Range], int] = {}
+        self._ids: set[str] = set()
+
+        self.globals = self._allocate([foresight.globals], None)
+        self.predefined = {
+            name: self._add(name, Word.make("NAME", name, program.position), BYTE, None)
+            for name in ("_nr_pr", "_last")
+            if name in program.vocabulary
+        }
+        kinds: dict[int, list[Proctype]] = {}
+        for pid, proctype in census.births:
+            kinds.setdefault(pid, []).append(proctype)
+        firsts, order = census.first_channels(), list(program.proctypes.values())
+        for pid in sorted(kinds):
+            self._add_pid(pid, sorted(kinds[pid], key=order.index), firsts[pid])
+
+    def temporary(self, number: int, values: Range) -> int:
+        """A scratch variable for use within one statement."""
+        if (number, values) not in self._temporaries:
+            self._temporaries[number, values] = self._new_scratch(values)
+        return self._temporaries[number, values]
+
+    def instances(self, proctype: Proctype) -> list[Process]:
+        return [process for process in self.processes.values() if process.proctype is proctype]
+
+    def _add_pid(self, pid: int, proctypes: list[Proctype], first_channel: int) -> None:
+        names = [""]
+        for proctype in proctypes:
+            names += (f"{proctype.name}:{state.position.line}" for state in proctype.flow.states)
+        counter, offset = len(self.variables), 0
+        self.counters.append(counter)
+        self._ranges[counter] = Range(0, len(names) - 1)
+        self.variables.append(
+            Variable(
+                f".pc[{pid}]",
+                f"pc[{pid}]",
+                0,
+                0,
+                len(names) - 1,
+                len(self.components),
+                tuple(names),
+            )
+        )
+        for proctype in proctypes:
+            is_original = self.program.active[pid : pid + 1] == [proctype]
+            process = Process(pid, proctype, len(self.components), counter, offset, is_original)
+            self.processes[pid, proctype] = process
+            self.components.append(Component(process.name))
+            self._add_locals(process, self.census.births[pid, proctype], first_channel)
+            offset += len(proctype.flow.states)
+
+    def _add_locals(self, process: Process, births: set[Arguments], first_channel: int) -> None:
+        program, proctype, first = self.program, process.proctype, len(self.variables)
+        for arguments in births:
+            self._budget.check()
+            process.starts.append(
+                self.foresight.locals(proctype, process.pid, arguments, first_channel)
+            )
+        process.cells = self._allocate(process.starts, process)
+        if program.has_priorities:
+            runs = (run for parent in program.proctypes.values() for run in parent.runs.values())
+            given = {
+                program.priority(parts(run)[3]) for run in runs if parts(run)[1] == proctype.name
+            }
+            given |= {proctype.priority} if proctype in program.active else set()
+            process.priority = min(given)
+            if len(given) > 1 or program.changes_priorities:
+                name = f"{process.name}:_priority"
+                process.priority = Read(self._add(name, proctype.name, BYTE, process.component))
+        process.variables = list(range(first, len(self.variables)))
+
+    def _allocate(self, starts: list[Values], owner: Process | None) -> Values:
+        prefix, component = (f"{owner.name}:", owner.component) if owner else ("", None)
+        cells: Values = {}
+        for path, start in starts[0].items():
+            declared, kind = path[-1], path[-1].type
+            assert isinstance(kind, Scalar)
+            names = [prefix + name for name in element_names(path)]
+            is_fixed = not self.program.writers(path) and all(s[path] == start for s in starts)
+            is_short = len(start) <= _LONGEST_CONSTANT or declared.buffer is not None
+            if is_fixed and is_short and all(isinstance(value, int) for value in start):
+                cells[path] = start
+            elif path in self._transient:
+                cells[path] = tuple(Read(self._new_scratch(kind.range)) for _ in names)
+            else:
+                cells[path] = tuple(
+                    Read(self._add(n, declared.name, kind, component)) for n in names
+                )
+            for name, number in zip(names, start, strict=True) if declared.buffer else ():
+                assert isinstance(number, int)
+                self._add_channel(number, name, path, owner)
+        return cells
+
+    def _add_channel(self, number: int, name: str, path: Path, owner: Process | None) -> None:
+        word, buffer = path[-1].name, path[-1].buffer
+        assert buffer is not None
+        if number > MAX_CHANNELS:
+            raise refuse(f"a model has at most {MAX_CHANNELS} channels", word)
+        length: Expression = 0
+        slots: list[list[int]] = []
+        if buffer.capacity:
+            component = len(self.components)
+            self.components.append(Component(name))
+            counted = Scalar("length", Range(0, buffer.capacity))
+            length = Read(self._add(f"len({name})", word, counted, component))
+            for slot in range(buffer.capacity):
+                fields = enumerate(buffer.fields)
+                slots.append(
+                    [self._add(f".{name}.{slot}.{at}", word, f, component) for at, f in fields]
+                )
+        channel = Channel(
+            number, name, buffer, length, tuple(zip(*slots, strict=True)), path[0], owner
+        )
+        self.channels.setdefault(number, []).append(channel)
+
+    def _add(self, name: str, word: Word, kind: Scalar, component: int | None) -> int:
+        self._budget.check()
+        if len(self.variables) >= MAX_VARIABLES:
+            raise refuse(f"a state holds more than the limit of {MAX_VARIABLES:,} values", word)
+        unique = name
+        while unique in self._ids:  # an inner block may declare a name again
+            unique += "'"
+        self._ids.add(unique)
+        symbols = () if kind.family is None else self.program.names.families.get(kind.family, ())
+        self._ranges[len(self.variables)] = kind.range
+        self.variables.append(
+            Variable(unique, unique.removeprefix("."), 0, *kind.range, component, tuple(symbols))
+        )
+        return len(self.variables) - 1
+
+    def _new_scratch(self, values: Range) -> int:
+        self._scratch -= 1
+        self._ranges[self._scratch] = values
+        return self._scratch
+
+
+def element_names(path: Sequence[Declaration]) -> Iterator[str]:
+    pieces = [
+        [f"{d.name}[{at}]" for at in range(d.size)] if d.size else [d.name.value] for d in path
+    ]
+    return map(".".join, product(*pieces))
