@@ -9,7 +9,7 @@ cimport cython
 
 from satura.kernel.meter cimport Meter
 from satura.kernel.search_target cimport FLOW, GAPS, MISSES, PLAN, STEPS
-from satura.kernel.stepper cimport Test
+from satura.kernel.stepper cimport Test, refresh
 
 cdef double LARGEST_COST = 1e12  # sums of costs may double with each layer
 
@@ -110,7 +110,7 @@ cdef class Compass:
     def read(self):
         """The estimate for the stepper's state, as the start of a path."""
         cdef History history = History(0, 0)
-        self.stepper.find_enabled()
+        refresh(self.stepper)
         self.record(&history, -1)
         return self.estimate(history)
 

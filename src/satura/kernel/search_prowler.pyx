@@ -36,8 +36,9 @@ cdef enum Style:
 cdef enum:
     SHORTEST_RUN = 64
     LONGEST_RUN = 1 << 24
-    GIVE_UP = -2
     PLAN_TRIES = 8
+
+cdef int64_t GIVE_UP = -2  # wide, or beside an event it would become unsigned
 
 
 @cython.final

@@ -8,6 +8,7 @@ cimport cython
 from satura.kernel.evaluator cimport holds
 from satura.kernel.intrinsics cimport scramble
 from satura.kernel.search_influence cimport items_of, size_of
+from satura.kernel.stepper cimport refresh
 
 from satura.model.errors import TokenOverflowError
 from satura.model.expressions import OVERFLOW
@@ -72,7 +73,7 @@ cdef class Target:
 
     def is_met(self):
         """In the stepper's state."""
-        self.stepper.find_enabled()
+        refresh(self.stepper)
         return bool(self.test())
 
 

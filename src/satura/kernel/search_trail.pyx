@@ -87,6 +87,13 @@ cdef class Trail:
                 move_to(self, self.log[self.log_size].variable, self.log[self.log_size].value)
         return refresh(self.stepper)
 
+    @property
+    def bytes_used(self):
+        return (
+            self.move_capacity * sizeof(Move) + self.log_capacity * sizeof(Change)
+            + self.start_capacity * sizeof(size_t)
+        )
+
     def path(self):
         """Each step's event, and then its choice."""
         steps = array("I")

@@ -114,7 +114,9 @@ class _Builder:
         movers, stride = self._influences.lowerers(terms)
         variables, coefficients = [term[0] for term in terms], [term[1] for term in terms]
         return self._leaf(
-            Condition(Kind.SUM, 0, variables, coefficients, high=bound, stride=stride, movers=movers)
+            Condition(
+                Kind.SUM, 0, variables, coefficients, high=bound, stride=stride, movers=movers
+            )
         )
 
     def _test(self, test: Factor, wanted: bool) -> int:

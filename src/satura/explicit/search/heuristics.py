@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from satura.explicit.search.conditions import Condition, Kind
-from satura.explicit.search.terrain import Terrain, seeks_deadlock
+from satura.explicit.search.conditions import Kind
+from satura.explicit.search.terrain import Goal, Terrain
 from satura.kernel.search_compass import Compass
 from satura.kernel.search_target import Target
 from satura.kernel.stepper import Stepper
@@ -40,18 +40,16 @@ class Heuristic(NamedTuple):
         is_single = len(self.names) == 1 and self.names[0] in ADMISSIBLE
         return is_single and not self.guideposts and not self.variance
 
-    def compass(
-        self, terrain: Terrain, stepper: Stepper, target: Target, conditions: list[Condition]
-    ) -> Compass:
+    def compass(self, terrain: Terrain, stepper: Stepper, goal: Goal) -> Compass:
         weights = {name: float(self.names.count(name)) for name in HEURISTICS}
         weights["guideposts"] = _GUIDEPOST_WEIGHT
         return Compass(
-            target,
+            Target(stepper, goal.conditions),
             weights,
             influence=terrain.influences.kernel if weights["flow"] or weights["plan"] else None,
-            processes=_processes(terrain.model) if weights["blocked"] else (),
-            slice=_slice(terrain, conditions) if weights["slice"] else b"",
-            guideposts=[Target(stepper, terrain.conditions(post)) for post in self.guideposts],
+            processes=processes_of(terrain.model) if weights["blocked"] else (),
+            slice=_slice(terrain, goal) if weights["slice"] else b"",
+            guideposts=[Target(stepper, terrain.goal(post).conditions) for post in self.guideposts],
             variance=self.variance,
         )
 
@@ -65,7 +63,7 @@ def heuristic_names(text: str) -> tuple[str, ...]:
     return names
 
 
-def _processes(model: Model) -> list[set[int]]:
+def processes_of(model: Model) -> list[set[int]]:
     """A transition belongs to the components that it takes from, or else stands for itself."""
     processes = []
     for index, event in enumerate(model.events):
@@ -77,14 +75,14 @@ def _processes(model: Model) -> list[set[int]]:
     return processes
 
 
-def _slice(terrain: Terrain, conditions: list[Condition]) -> bytes:
+def _slice(terrain: Terrain, goal: Goal) -> bytes:
     """A deadlock's slice starts from the events that touch what other processes wait for."""
     accesses = terrain.influences.accesses
-    seeds = {event for condition in conditions for event in condition.movers}
-    seeds |= {c.subject for c in conditions if c.kind >= Kind.ENABLED}
-    if seeks_deadlock(conditions):
+    seeds = {event for condition in goal.conditions for event in condition.movers}
+    seeds |= {c.subject for c in goal.conditions if c.kind >= Kind.ENABLED}
+    if goal.seeks_deadlock:
         waiting: dict[int, set[int]] = {}
-        for access, owners in zip(accesses, _processes(terrain.model), strict=True):
+        for access, owners in zip(accesses, processes_of(terrain.model), strict=True):
             for variable in {test.variable for test in access.tests} | access.guard_reads:
                 waiting.setdefault(variable, set()).update(owners)
         seeds.update(terrain.influences.writers(v for v in waiting if len(waiting[v]) > 1))

@@ -4,12 +4,11 @@ import random
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
 from satura.explicit.search.heuristics import Heuristic
-from satura.explicit.search.terrain import STEP_ERRORS, Path, Terrain, seeks_deadlock
+from satura.explicit.search.terrain import STEP_ERRORS, Path, Terrain
 from satura.kernel.meter import Meter
 from satura.kernel.search_guided import Guided
 from satura.kernel.search_prowler import Prowler
@@ -19,6 +18,7 @@ from satura.kernel.search_trail import Trail
 from satura.kernel.stepper import Stepper
 from satura.logic.syntax import Formula
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.errors import OutOfMemoryError
 from satura.model.system import Model
 from satura.model.trace import Trace
@@ -37,13 +37,21 @@ class Finding(NamedTuple):
     method: str
 
 
+class Sighting(NamedTuple):
+    """A Finding that is not yet replayed."""
+
+    target: int
+    path: "Path | None"
+    method: str
+
+
 @dataclass(eq=False)
 class _Lane:
     """One guided search for one target."""
 
     target: int
     order: str
-    heuristic: str | None
+    heuristic: Heuristic | None
     share: float = 1
     spent: float = 0
     search: Guided | None = None
@@ -59,32 +67,43 @@ class Hunt:
         budget: Budget,
         *,
         seed: int = 0,
-        shorten: bool = False,
         stores: bool = True,
+        heuristic: Heuristic | None = None,
     ) -> None:
         self.meter = Meter(budget)
         self.open = set(range(len(targets)))
         self.terrain = Terrain(model, self.meter)
-        self._conditions = [self.terrain.conditions(target) for target in targets]
+        self.goals = [self.terrain.goal(target) for target in targets]
         self._random = random.Random(seed)
-        self._shortens = shorten
-        self._findings: list[Finding] = []
-        self._paths: list[tuple[int, Path, str]] = []  # found, and still to be replayed
+        self._heuristic = heuristic
+        self._free_bytes = _FREE_BYTES if budget.given_memory is None else 0
+        self._sightings: list[Sighting] = []
 
         self._walker = self.terrain.stepper()
         self._trail = Trail(self._walker)
-        watched = [Target(self._walker, conditions) for conditions in self._conditions]
+        watched = [Target(self._walker, goal.conditions) for goal in self.goals]
         self._prowler = Prowler(self._trail, watched, self._random.getrandbits(64))
         self._walks = self._walk()
         self._walked = self._searched = self._retired = 0
         self._suggestions: dict[int, deque[Mapping[int, int]]] = {}
         self._untried: deque[tuple[int, Mapping[int, int]]] = deque()
-        self._lanes = deque(lane for i in sorted(self.open) for lane in self._lanes_for(i) if stores)
+        self._lanes = deque(
+            lane for i in sorted(self.open) for lane in self._lanes_for(i) if stores
+        )
 
     @property
     def expanded(self) -> int:
         searches = (lane.search for lane in list(self._lanes))
         return self._prowler.steps + self._retired + sum(s.expanded for s in searches if s)
+
+    @property
+    def can_complete(self) -> bool:
+        return bool(self._lanes)
+
+    @property
+    def bytes_used(self) -> int:
+        stored = sum(lane.search.bytes_used for lane in self._lanes if lane.search)
+        return stored + self._trail.bytes_used
 
     def drop(self, target: int) -> None:
         self.open.discard(target)
@@ -97,11 +116,21 @@ class Hunt:
         self._suggestions.setdefault(target, deque(maxlen=_SUGGESTIONS_KEPT)).append(counts)
         self._untried.append((target, counts))
 
-    def run(self, work: int) -> list[Finding]:
+    def run(self, work: int, *, shorten: bool = False) -> list[Finding]:
         """Go on for about that much work, or until something is decided."""
+        findings = []
+        for target, path, method in self.advance(work):
+            goal = self.goals[target]
+            if path is not None and shorten:
+                path = self.terrain.shortened(path, goal)
+            trace = None if path is None else self.terrain.trace(path, goal)
+            findings.append(Finding(target, trace, method))
+        return findings
+
+    def advance(self, work: int) -> list[Sighting]:
         meter = self.meter
         end = meter.work + work
-        while self.open and not self._findings and not self._paths and meter.work < end:
+        while self.open and not self._sightings and meter.work < end:
             start = meter.work
             if self._lanes and self._searched + 8 * _FIRST_STINT < self._walked:
                 self._search()
@@ -109,14 +138,8 @@ class Hunt:
             else:
                 next(self._walks)
                 self._walked += meter.work - start
-        while self._paths:
-            target, path, method = self._paths[-1]
-            conditions = self._conditions[target]
-            path = self.terrain.shortened(path, conditions) if self._shortens else path
-            self._findings.append(Finding(target, self.terrain.trace(path, conditions), method))
-            self._paths.pop()
-        findings, self._findings = self._findings, []
-        return findings
+        sightings, self._sightings = self._sightings, []
+        return sightings
 
     def _walk(self) -> Iterator[None]:
         for round_number in count():
@@ -156,7 +179,7 @@ class Hunt:
             while work > 0 and (aim is None or aim in self.open):
                 start = self.meter.work
                 for target in self._prowler.run(min(work, _TURN)):
-                    self._paths.append((target, self._trail.path(), f"{style} walk"))
+                    self._sightings.append(Sighting(target, self._trail.path(), f"{style} walk"))
                     self.drop(target)
                 work -= self.meter.work - start
                 yield
@@ -168,10 +191,13 @@ class Hunt:
                 raise
 
     def _lanes_for(self, target: int) -> list[_Lane]:
-        lanes = [_Lane(target, "best-first", "formula"), _Lane(target, "dfs", None, 2)]
-        if seeks_deadlock(self._conditions[target]):
+        formula, plan = Heuristic(("formula",)), Heuristic(("plan",))
+        lanes = [_Lane(target, "best-first", formula), _Lane(target, "dfs", None, 2)]
+        if self._heuristic is not None:
+            lanes.insert(0, _Lane(target, "best-first", self._heuristic, 2))
+        if self.goals[target].seeks_deadlock:
             return [*lanes, _Lane(target, "bfs", None, 0.5)]
-        return [*lanes, _Lane(target, "best-first", "plan"), _Lane(target, "astar", "plan", 0.5)]
+        return [*lanes, _Lane(target, "best-first", plan), _Lane(target, "astar", plan, 0.5)]
 
     def _search(self) -> None:
         """A turn of the next lane. Turns grow, so that an easy target never waits long."""
@@ -186,25 +212,22 @@ class Hunt:
             self._retire(lane)
             return
         if search.has_arrived:
-            self._paths.append((lane.target, search.path(), lane.order))
+            self._sightings.append(Sighting(lane.target, search.path(), lane.order))
             self.drop(lane.target)
         elif search.is_over and not search.is_lossy:
-            self._findings.append(Finding(lane.target, None, lane.order))
+            self._sightings.append(Sighting(lane.target, None, lane.order))
             self.drop(lane.target)
         elif search.is_over:
             self._retire(lane)
-        elif search.bytes_used * len(self._lanes) > _FREE_BYTES:
-            used = sum(other.search.bytes_used for other in self._lanes if other.search)
-            if used > self.meter.budget.max_memory // 4:
+        elif search.bytes_used * len(self._lanes) > self._free_bytes:
+            if self.bytes_used > self.meter.budget.max_memory // 4:
                 self._shed()
 
     def _start(self, lane: _Lane) -> Guided:
         stepper, stubborn = self._searcher
-        conditions = self._conditions[lane.target]
-        target, compass = Target(stepper, conditions), None
-        if lane.heuristic is not None:
-            heuristic = Heuristic((lane.heuristic,))
-            compass = heuristic.compass(self.terrain, stepper, target, conditions)
+        goal = self.goals[lane.target]
+        target = Target(stepper, goal.conditions)
+        compass = lane.heuristic.compass(self.terrain, stepper, goal) if lane.heuristic else None
         seed = self._random.getrandbits(64)
         return Guided(target, lane.order, compass=compass, stubborn=stubborn, seed=seed)
 

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
 from satura.kernel.meter import Meter
 from satura.kernel.search_influence import Influence
 from satura.logic.syntax import Terms
+from satura.model.caching import cached_property
 from satura.model.expressions import MAX_VALUE, MIN_VALUE, Assign, Store
 from satura.model.factors import Factor, split_guard
 from satura.model.inspection import effect_reads, effect_writes, reads

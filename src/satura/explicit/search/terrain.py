@@ -1,8 +1,7 @@
 """A model made ready for searching, and the way from a path in it to a checked trace."""
 
 from array import array
-from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from satura.explicit.search.conditions import Condition, Kind, conditions_of
 from satura.explicit.search.influence import Influences
@@ -13,9 +12,10 @@ from satura.kernel.search_stubborn import Stubborn
 from satura.kernel.search_target import Target
 from satura.kernel.search_trail import Trail
 from satura.kernel.stepper import Stepper
-from satura.logic.syntax import Formula
+from satura.logic.syntax import Formula, Not, Raises
+from satura.model.caching import cached_property
 from satura.model.errors import TokenOverflowError
-from satura.model.expressions import EndlessEffectError
+from satura.model.expressions import EndlessEffectError, Raise
 from satura.model.system import Model
 from satura.model.trace import Trace
 
@@ -25,6 +25,17 @@ STEP_ERRORS = (TokenOverflowError, EndlessEffectError)  # they end one path, and
 _SHORTENING_WORK = 60_000_000
 
 
+class Goal(NamedTuple):
+    """A formula on one state."""
+
+    conditions: list[Condition]
+    faults: tuple[int, ...]  # signals, of which a trace raises one in a last step
+
+    @property
+    def seeks_deadlock(self) -> bool:
+        return any(condition.kind == Kind.DEAD for condition in self.conditions)
+
+
 class Terrain:
     """What the searches of one model share. They all spend on one Meter."""
 
@@ -32,8 +43,11 @@ class Terrain:
         self.model, self.meter = model, meter
         self.influences = Influences(model, meter)
 
-    def conditions(self, formula: Formula) -> list[Condition]:
-        return conditions_of(formula, self.model, self.influences)
+    def goal(self, formula: Formula) -> Goal:
+        while isinstance(formula, Not) and isinstance(formula.operand, Not):
+            formula = formula.operand.operand
+        faults = formula.signals if isinstance(formula, Raises) else ()
+        return Goal(conditions_of(formula, self.model, self.influences), faults)
 
     def stepper(self) -> Stepper:
         return make_stepper(self.model, self.meter)
@@ -42,9 +56,9 @@ class Terrain:
         """None under priorities, where any event may disable any of a lower class."""
         return None if self.model.has_priorities else Stubborn(stepper, self.influences.kernel)
 
-    def shortened(self, path: Path, conditions: list[Condition]) -> Path:
+    def shortened(self, path: Path, goal: Goal) -> Path:
         stepper, trail = self._checker
-        target = Target(stepper, conditions)
+        target = Target(stepper, goal.conditions)
         try:
             direct = without_loops(trail, path)
             if trail.follow(direct) and target.is_met():
@@ -53,23 +67,29 @@ class Terrain:
         except STEP_ERRORS:
             return path
 
-    def trace(self, path: Path, conditions: list[Condition]) -> Trace:
+    def trace(self, path: Path, goal: Goal) -> Trace:
         """Replays the path on a stepper that no search uses."""
         stepper, trail = self._checker
-        if not (trail.follow(path) and Target(stepper, conditions).is_met()):
+        if not (trail.follow(path) and Target(stepper, goal.conditions).is_met()):
             raise AssertionError("a search gave a path that does not lead to its target")
-        return self.named(path)
-
-    def named(self, path: Path) -> Trace:
+        if goal.faults:
+            path = path + array("I", self._raising(stepper, set(goal.faults)))
         ids = [event.id for event in self.model.events]
-        choices = tuple(path[1::2])
-        return Trace(tuple(map(ids.__getitem__, path[::2])), None, choices if any(choices) else None)
+        events, choices = tuple(map(ids.__getitem__, path[::2])), tuple(path[1::2])
+        return Trace(events, None, choices if any(choices) else None)
+
+    def _raising(self, stepper: Stepper, faults: set[int]) -> tuple[int, int]:
+        return next(
+            (event, choice)
+            for event in stepper.enabled_events()
+            if any(
+                isinstance(s, Raise) and s.signal in faults for s in self.model.events[event].effect
+            )
+            for choice, (_, _, signals, _) in enumerate(stepper.outcomes(event))
+            if not faults.isdisjoint(signals)
+        )
 
     @cached_property
     def _checker(self) -> tuple[Stepper, Trail]:
         stepper = self.stepper()
         return stepper, Trail(stepper)
-
-
-def seeks_deadlock(conditions: list[Condition]) -> bool:
-    return any(condition.kind == Kind.DEAD for condition in conditions)
