@@ -59,10 +59,11 @@ def tighten(
     cdef const int32_t[::1] first_row = equations.first_row, starts = equations.matrix.indptr
     cdef const int32_t[::1] targets = equations.matrix.indices
     cdef const double[::1] weights = equations.matrix.data, gains = equations.gains
-    cdef System system = System(
-        &first_row[0], &starts[0], &targets[0] if len(targets) else NULL,
-        &weights[0] if len(weights) else NULL, &gains[0], &bounds[0, 0], equations.slack, maximise,
-    )
+    cdef System system
+    system.first_row, system.starts, system.gains = &first_row[0], &starts[0], &gains[0]
+    system.bounds, system.slack, system.maximise = &bounds[0, 0], equations.slack, maximise
+    if len(targets):
+        system.targets, system.weights = &targets[0], &weights[0]
     cdef Py_ssize_t block, blocks = len(block_ends), at, start = 0, end, cyclic = 0, passed = 0
     cdef int64_t work, sweeps
     cdef int32_t state

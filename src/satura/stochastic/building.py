@@ -109,7 +109,13 @@ class Builder:
         matrix.sum_duplicates()
         first_row = np.append(np.int32(0), np.frombuffer(row_ends, np.int32)) if row_ends else None
         columns = np.frombuffer(seen).reshape(size, len(self._observed)).T
-        return Raw(matrix, first_row, np.frombuffer(events, np.int32), np.frombuffer(kinds, np.uint8), columns)
+        return Raw(
+            matrix,
+            first_row,
+            np.frombuffer(events, np.int32),
+            np.frombuffer(kinds, np.uint8),
+            columns,
+        )
 
     def space(self, raw: "Raw") -> Space:
         matrix, entry = raw.matrix, None

@@ -1,6 +1,5 @@
 """A Markov chain or decision process as a sparse matrix, and bounds on values of its states."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy.sparse import csr_array
 
 from satura.kernel.meter import Meter
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 
 Matrix = Any  # scipy's csr_array, with 32-bit indexes and no entry twice
 Reals = NDArray[np.float64]
@@ -55,7 +55,9 @@ class Chain:
         self.budget = budget
         self.meter = Meter(budget)
         self.is_timed = is_timed
-        self.first_row = np.arange(self.size + 1, dtype=np.int32) if first_row is None else first_row
+        self.first_row = (
+            np.arange(self.size + 1, dtype=np.int32) if first_row is None else first_row
+        )
         self.has_choices = matrix.shape[0] > self.size
 
     @cached_property

@@ -95,10 +95,16 @@ def _answer(query: Probabilistic, evaluation: Evaluation, space: Space) -> dict[
         if _is_narrow(low, high):
             value = shortest_between(low, high)
             error = max(value - low, high - value)
-            return {"value": int(value)} if query.type == "int" and not error else {"value": value, "error": error}
+            return (
+                {"value": int(value)}
+                if query.type == "int" and not error
+                else {"value": value, "error": error}
+            )
         if space.initial[1:].any() and _is_narrow(low, least_high):
             advice = 'ask for one with filter(min, ..., "init")'
-            raise LimitError(f"the initial states have values from {low:.9g} to {high:.9g}; {advice}")
+            raise LimitError(
+                f"the initial states have values from {low:.9g} to {high:.9g}; {advice}"
+            )
         raise LimitError(f"it can only be shown to lie from {low:.9g} to {high:.9g}")
     if low == least_high:
         return {"verdict": bool(low)}

@@ -83,7 +83,9 @@ class _Solver:
         changes = matrix.data * (values[matrix.indices] - own[self._rows])
         lost = self._equations.leaks * own
         size = np.bincount(self._rows, abs(changes), len(own)) + abs(lost)
-        return np.bincount(self._rows, changes, len(own)) - lost, self._equations.slack * size + TINY
+        return np.bincount(
+            self._rows, changes, len(own)
+        ) - lost, self._equations.slack * size + TINY
 
     def _round_off(self, values: Reals, rewards: Reals) -> Reals:
         size: Reals = abs(values)[self._owners] + self._equations.matrix @ abs(values)
@@ -92,7 +94,9 @@ class _Solver:
     def _evaluate(self, rewards: Reals) -> Reals:
         self._budget.check()
         if self._factors is None:
-            system = identity(len(self._policy), format="csr") - self._equations.matrix[self._policy]
+            system = (
+                identity(len(self._policy), format="csr") - self._equations.matrix[self._policy]
+            )
             try:
                 self._factors = splu(system.tocsc(), diag_pivot_thresh=0)
             except RuntimeError as error:  # it is singular, as far as doubles can tell

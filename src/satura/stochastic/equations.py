@@ -58,7 +58,9 @@ def equations_of(chain: Chain, unknown_of: Indexes, values: Reals) -> Equations:
     inner = (columns >= 0) & (weights > 0)
     count, rows = int(unknown_of.max()) + 1, rows[inner]
     shape = int(moves.sum()), count
-    matrix = sparse((np.cumsum(moves) - 1)[rows], columns[inner], weights[inner] / exits[rows], shape)
+    matrix = sparse(
+        (np.cumsum(moves) - 1)[rows], columns[inner], weights[inner] / exits[rows], shape
+    )
     gains, leaks = total(outward * values[part.indices])[moves], total(outward)[moves]
     exits = exits[moves]
     first_row = starts_of(owners[moves], count)

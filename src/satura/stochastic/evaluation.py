@@ -112,7 +112,9 @@ class Evaluation:
             states[0] = False
         count = np.count_nonzero(states)
         if count != 1 and term.reducer == "state":
-            raise InputError(f"filter(state, ...) needs one state, and {count:,} meet its condition")
+            raise InputError(
+                f"filter(state, ...) needs one state, and {count:,} meet its condition"
+            )
         if count == 0 and term.reducer in ("min", "max", "avg", "first"):
             raise InputError(f"no state meets the condition of filter({term.reducer}, ...)")
         low, high = self.bounds(term.operand, states)

@@ -18,7 +18,9 @@ def long_run(chain: Chain, states: Mask) -> Bounds:
     mixed = closed & (inside[labels] > 0) & (inside[labels] < 1)
     if mixed.any():
         groups = numbered(mixed, labels)[mixed]
-        found = _shares(Chain(chain.matrix[mixed][:, mixed], chain.budget, is_timed=True), groups, states[mixed])
+        found = _shares(
+            Chain(chain.matrix[mixed][:, mixed], chain.budget, is_timed=True), groups, states[mixed]
+        )
         shares.low[mixed], shares.high[mixed] = found.low[groups], found.high[groups]
     least, most = shares.low[closed].min(), shares.high[closed].max()
     anywhere = Bounds(np.full(chain.size, least), np.full(chain.size, most))
@@ -26,7 +28,9 @@ def long_run(chain: Chain, states: Mask) -> Bounds:
         return anywhere
     unknown_of = numbered(~closed)
     low = absorbed(chain, unknown_of, shares.low, True)
-    return Bounds(low.low, (absorbed(chain, unknown_of, shares.high, True) if mixed.any() else low).high)
+    return Bounds(
+        low.low, (absorbed(chain, unknown_of, shares.high, True) if mixed.any() else low).high
+    )
 
 
 def recurs(chain: Chain, states: Mask) -> Mask:

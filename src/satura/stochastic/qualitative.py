@@ -84,7 +84,9 @@ def end_components(chain: Chain, within: Mask) -> Indexes:
         kept = allowed[rows]
         graph = sparse(sources[kept], matrix.indices[kept], matrix.data[kept], (chain.size,) * 2)
         labels = components(graph, chain.first_row)
-        inside = np.logical_and.reduceat(labels[sources] == labels[matrix.indices], matrix.indptr[:-1])
+        inside = np.logical_and.reduceat(
+            labels[sources] == labels[matrix.indices], matrix.indptr[:-1]
+        )
         if not np.any(allowed & ~inside):
             return labels
         allowed &= inside

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from itertools import count
 
 import numpy as np
 
+from satura.model.caching import cached_property
 from satura.model.errors import LimitError
 from satura.stochastic.chain import (
     EPSILON,
@@ -135,7 +136,10 @@ def support(chain: Chain, moving: Mask, positive: Mask, span: float, *, maximise
         return reaching(chain, moving, positive) if span else positive
     for _ in range(int(span)):
         chain.budget.check()
-        before, positive = positive, np.where(moving, next_support(chain, positive, maximise), positive)
+        before, positive = (
+            positive,
+            np.where(moving, next_support(chain, positive, maximise), positive),
+        )
         if np.array_equal(before, positive):
             break
     return positive

@@ -1,7 +1,6 @@
 """Probabilistic properties, one by one or in PRISM's files, for any stochastic Model."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
 
 from lark import Token
@@ -16,6 +15,7 @@ from satura.logic.names import Names, suggest, unquote
 from satura.logic.source import Node, Source, children, tokens
 from satura.logic.syntax import Property
 from satura.model.budget import Budget
+from satura.model.caching import cached_property
 from satura.model.errors import InputError, Position
 from satura.model.expressions import Expression, Operation, Read
 from satura.model.inspection import is_real

@@ -101,7 +101,9 @@ class Terms(Expressions):
             return None
         value = self.constant(children(question)[0], names, "double")
         if not 0 <= value <= 1:
-            raise self.source.error(f"a probability lies from 0 to 1, and this is {value}", question)
+            raise self.source.error(
+                f"a probability lies from 0 to 1, and this is {value}", question
+            )
         return Bound(tokens(question)[0].value, value)
 
     def _reach(self, path: Node, names: Resolver, *, negated: bool = False) -> Reach:
