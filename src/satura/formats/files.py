@@ -26,10 +26,10 @@ def read_chunks(path: Path, limit: int) -> Iterator[bytes]:
         raise InputError(f"cannot read the file: {error.strerror}", Position(str(path))) from None
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, *, errors: str = "strict") -> str:
     data = io.BytesIO(b"".join(read_chunks(path, MAX_TEXT_BYTES)))
     try:
-        return io.TextIOWrapper(data, encoding="utf-8-sig").read()
+        return io.TextIOWrapper(data, encoding="utf-8-sig", errors=errors).read()
     except UnicodeDecodeError as error:
         position = Position(str(path), error.object.count(b"\n", 0, error.start) + 1)
         raise InputError("this is not UTF-8 text; save the file as UTF-8", position) from None

@@ -19,7 +19,8 @@ from satura.model.budget import Budget
 from satura.model.expressions import Expression
 
 ROOM = "_nr_pr"  # the constant with which a user makes room for a number of processes
-_MOST_STEPS = 12_000  # of one attempt
+_MOST_STEPS = 30_000  # of one attempt
+_MOST_PARENTS = 12  # at once; more have too many interleavings
 _NEVER_BLOCK = ("assign", "count", "assertion", "printf", "printm", "goto", "leave", "set_priority")
 
 Arguments = tuple[Expression, ...]  # each is a number, or UNKNOWN
@@ -157,8 +158,9 @@ class _Rehearsal:
             pending: list[tuple[_Living, int | None]] = [(living, None)]
             seen = set(pending)
             while pending:
-                self._count_step()
-                following = set(self._successors(*pending.pop())) - seen
+                following = set(self._successors(*pending.pop()))
+                self._count_step(len(following))
+                following -= seen
                 seen |= following
                 pending += sorted(following, key=lambda state: len(state[0]))
         except _GaveUpError:
@@ -170,6 +172,8 @@ class _Rehearsal:
     ) -> Iterator[tuple[_Living, int | None]]:
         """`holder` is the process that is inside an atomic sequence."""
         parents = [parent for parent in living if isinstance(parent, _Parent)]
+        if len(parents) > _MOST_PARENTS:
+            raise _GaveUpError
         futures = {p.pid: self._future(p) for p in parents if holder in (None, p.pid)}
         if not parents:
             return
@@ -265,9 +269,9 @@ class _Rehearsal:
                     values[path] = (known.settled(new, scalar),)
         return test, parent._replace(node=move.target, values=tuple(values.items())), known
 
-    def _count_step(self) -> None:
+    def _count_step(self, steps: int = 1) -> None:
         self._budget.check()
-        self._steps += 1
+        self._steps += steps
         if self._steps > _MOST_STEPS:
             raise _GaveUpError
 

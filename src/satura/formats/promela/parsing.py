@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from lark import Lark, Tree, UnexpectedToken
 
-from satura.formats.files import read_text
-from satura.formats.promela.words import Inlines, Text, Word, finish, spell, split
+from satura.formats.promela.words import Inlines, Text, Word, finish, read_source, spell, split
 from satura.logic.grammar import load_parser
 from satura.logic.names import listing
 from satura.model.budget import Budget
@@ -32,7 +31,7 @@ class Parsed(NamedTuple):
 
 def parse_file(path: Path, constants: Mapping[str, int], budget: Budget) -> Parsed:
     grammar = load_parser(("promela.lark",), "promela")
-    text = read_text(path)
+    text = read_source(path)
     definitions: dict[str, Text] = {}
     if constants or "#" in text or "\\\n" in text:
         from satura.formats.promela.preprocessing import Preprocessor

@@ -10,8 +10,7 @@ from typing import Any, NoReturn
 import pcpp
 
 from satura.formats.constants import check_constants
-from satura.formats.files import read_text
-from satura.formats.promela.words import MAX_WORDS, Text
+from satura.formats.promela.words import MAX_WORDS, Text, read_source
 from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
 
@@ -118,7 +117,7 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
             raise FileNotFoundError(path)
         if self.include_depth > MAX_INCLUDE_DEPTH:
             self._fail(f"{Path(path).name} includes itself, directly or through other files")
-        return io.StringIO(self._prepared(read_text(Path(path))))
+        return io.StringIO(self._prepared(read_source(Path(path))))
 
     def on_include_not_found(self, malformed: bool, system: bool, folder: str, name: str) -> None:
         self._fail('write #include "FILE"' if malformed else f"cannot find the file {name!r}")

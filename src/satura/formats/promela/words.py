@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from lark import Lark, Token, UnexpectedCharacters
 
+from satura.formats.files import read_text
 from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
 
@@ -59,6 +61,11 @@ class Word(Token):
 class _Inline(NamedTuple):
     parameters: list[str]
     body: list[Word]  # with its braces
+
+
+def read_source(path: Path) -> str:
+    """Old models have comments in all sorts of encodings, which SPIN never looks at."""
+    return read_text(path, errors="replace")
 
 
 def split(source: Text, grammar: Lark, budget: Budget) -> list[Word]:
