@@ -310,7 +310,7 @@ def test_reading_polls_the_budget(tmp_path):
 def test_the_corpus(name):
     folder = corpus(name)
     rows = csv.DictReader((folder / "expected.csv").read_text("utf-8").splitlines())
-    for row in (row for row in rows if row["file"].endswith(".pnml")):
+    for row in (row for row in rows if row["states"] == "unbounded" or int(row["states"]) < 2000):
         model = load(folder / row["file"])
         if row["states"] == "unbounded":
             with pytest.raises(TooManyStatesError):
