@@ -74,6 +74,7 @@ def check(
     formulas: str | Iterable[str] = (),
     *,
     properties: FilePath | None = None,
+    constants: Mapping[str, float] | None = None,
     fairness: str | Iterable[str] = (),
     soundness: bool = False,
     traces: bool = True,
@@ -92,6 +93,7 @@ def check(
 
     With neither, decide `deadlock-free` and the properties that the model declares.
     `fairness` holds assumptions as `--fair` takes them. `soundness` asks for that alone.
+    `constants` gives values to those that a PRISM file of properties declares.
     """
     from satura.api.checking import Questions, make_checking
     from satura.portfolio.options import Options
@@ -111,7 +113,7 @@ def check(
     texts = (formulas,) if isinstance(formulas, str) else tuple(formulas)
     files = () if properties is None else (properties,)
     assumptions = (fairness,) if isinstance(fairness, str) else tuple(fairness)
-    questions = Questions(texts, files, fairness=assumptions)
+    questions = Questions(texts, files, fairness=assumptions, constants=constants)
     checking = make_checking(questions, options, traces=traces, soundness=soundness)
     results = checking.results(_supervise(lambda: checking.run(model, budget), budget))
     return Results(results, model, checking.properties)

@@ -1,6 +1,6 @@
 """A check in progress."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from satura.ctl.checker import Checker
 from satura.ctl.space import Exploration, StateSpace
+from satura.logic.chances import Probabilistic
 from satura.logic.standard import default_properties, global_property
 from satura.logic.syntax import Coverage, Fairness, Invariant, Ltl, Maximum, Property, Truth
 from satura.model.budget import Budget
@@ -17,15 +18,17 @@ from satura.model.system import Model
 from satura.model.trace import Pump, UnboundedError
 from satura.portfolio.given import with_order_read
 from satura.portfolio.options import Options
+from satura.stochastic.validity import VALIDITY, fault_of, validity
 
 if TYPE_CHECKING:
     from satura.analysis.soundness import Soundness
+    from satura.ctl.starts import OneStart
 
 NO_FAIR_PATH = "no fair path starts in the initial state"
 
 _MOST_PLACES_NAMED = 5
 _VACUITY = Property(NO_FAIR_PATH, Ltl(Truth(False)))  # asked beside the user's properties
-_WITHOUT_FAIRNESS = Invariant | Maximum | Coverage
+_WITHOUT_FAIRNESS = Invariant | Maximum | Coverage | Probabilistic
 
 
 class Questions(NamedTuple):
@@ -35,6 +38,7 @@ class Questions(NamedTuple):
     files: tuple[str | PathLike[str], ...] = ()
     examination: str | None = None  # one of the contest's global properties
     fairness: tuple[str, ...] = ()
+    constants: Mapping[str, float] | None = None  # for those that the files declare
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -55,7 +59,7 @@ class Questions(NamedTuple):
         for file in self.files:
             from satura.formats.properties import load_properties
 
-            properties += load_properties(file, model, budget)
+            properties += load_properties(file, model, budget, self.constants)
         if self.examination is not None:
             properties.append(global_property(self.examination, model))
         return properties
@@ -76,31 +80,54 @@ class Checking:
         self._options = options
         self._traces = traces
         self._checker: Checker | None = None
+        self._one_start: OneStart | None = None
         self.properties: list[Property] = []
 
     def run(self, model: Model, budget: Budget) -> None:
-        self._options = with_order_read(self._options, model)
         budget.status = "reading the properties"
         self.properties = properties = self._questions.read(model, budget)
         fairness = self._questions.assumptions(model, budget)
         may_be_vacuous = not all(rule.realisable for rule in fairness)
         if may_be_vacuous and not all(isinstance(p.query, _WITHOUT_FAIRNESS) for p in properties):
             properties = [*properties, _VACUITY]
+        queries = (prop.query for prop in properties)
+        chances = {i: query for i, query in enumerate(queries) if isinstance(query, Probabilistic)}
+        if chances and fairness:
+            raise InputError("fairness does not apply to probabilistic properties")
+        guards = validity(model) if len(chances) < len(properties) else []
+        properties, explored = [*properties, *guards], model
+        if model.starts:
+            from satura.ctl.starts import OneStart
+
+            self._one_start = one = OneStart(model, budget)
+            properties, fairness = [*map(one.property, properties)], [*map(one.fairness, fairness)]
+            explored = one.model
+        self._options = with_order_read(self._options, explored)
         self._checker = Checker(
-            model,
+            explored,
             properties,
             budget,
-            traces=self._traces,
+            traces=self._traces or bool(guards),
             fairness=fairness,
             on_the_fly=self._options.engine in ("auto", "explicit"),
         )
-        self._checker.run(partial(self._explore, model, budget))
+        if chances:
+            from satura.stochastic.checking import check_chances
+
+            check_chances(model, chances, self._checker.answers, budget)
+        try:
+            self._checker.run(partial(self._explore, explored, budget))
+        finally:
+            found = self._checker.answers[-1] if guards else None
+            if found is not None and found.verdict is False:
+                trace = (self._one_start.result(found) if self._one_start else found).trace
+                raise fault_of(model, trace) from None
 
     @property
     def decided(self) -> list[Result]:
         """In the order of their verdicts, and as they were then."""
         decided = self._checker.answers.decided[:] if self._checker else []
-        return [result for result in decided if result.name != NO_FAIR_PATH]
+        return [result for result in decided if result.name not in (NO_FAIR_PATH, VALIDITY)]
 
     @property
     def has_no_fair_path(self) -> bool:
@@ -111,14 +138,16 @@ class Checking:
         """`reason` says why the work stopped, if it did so early."""
         if self._checker is None:
             return [Result(name=name, reason=reason) for name in self._questions.names]
-        is_vacuous = self.has_no_fair_path
+        is_vacuous, results = self.has_no_fair_path, self._checker.answers.results(reason)
+        if self._one_start is not None:
+            results = [*map(self._one_start.result, results)]
+        if not self._traces:
+            results = [replace(result, trace=None) for result in results]
         return [
             replace(result, note=NO_FAIR_PATH)
             if is_vacuous and not isinstance(prop.query, _WITHOUT_FAIRNESS)
             else result
-            for prop, result in zip(
-                self.properties, self._checker.answers.results(reason), strict=False
-            )
+            for prop, result in zip(self.properties, results, strict=False)
         ]
 
     def _explore(
@@ -144,7 +173,7 @@ def make_checking(
 ) -> "Checking | Soundness":
     if not soundness:
         return Checking(questions, options, traces=traces)
-    if questions != Questions():
+    if questions._replace(constants=None) != Questions():
         raise InputError("soundness is checked by itself, without formulas or fairness")
     from satura.analysis.soundness import Soundness
 

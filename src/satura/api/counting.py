@@ -13,6 +13,7 @@ from satura.ordering.order import Order
 from satura.portfolio.explore import explore
 from satura.portfolio.given import with_order_read
 from satura.portfolio.options import Options
+from satura.stochastic.validity import require_valid
 from satura.symbolic.space import MddSpace
 
 # The fields of a Count, cheapest first.
@@ -22,9 +23,17 @@ _FIGURES: dict[str, Callable[[StateSpace[Any]], int]] = {
     "max_tokens_per_marking": lambda space: space.maximum(
         tuple((variable, 1) for variable in range(len(space.model.variables)))
     ),
-    "edges": lambda space: space.count_edges(),
+    "edges": lambda space: _edges(space),
     "deadlock": lambda space: bool(space.dead),
 }
+
+
+def _edges(space: StateSpace[Any]) -> int:
+    if space.model.kind == "net" or space.model.markov is None:
+        return space.count_edges()
+    from satura.stochastic.building import count_transitions
+
+    return count_transitions(space.model, space.meter.budget)
 
 
 class Counting:
@@ -47,6 +56,7 @@ class Counting:
             self._count = Count(pump=error.pump, engine="explicit")
             return
         space.meter.allow(None)
+        require_valid(space)
         for name in self._figures:
             budget.status = f"counting: {name.replace('_', ' ')}"
             try:

@@ -1,7 +1,7 @@
-"""Files of properties: the contest's XML, or formulas as text."""
+"""Files of properties: the contest's XML, PRISM's, or formulas as text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 
@@ -16,15 +16,36 @@ _QUOTED = r'"(?:[^"\\\n]|\\.)+"'
 _LABEL = re.compile(rf"\s*(?:property\s+)?({_QUOTED}|[\w.\[\]-]+)\s*:")
 _PROGRAM_LABEL = re.compile(_LABEL.pattern + r"(?![^\W\d])")  # `P[0]:x` is a local variable
 _CODE = re.compile(rf'(?:{_QUOTED}|[^#"]+)*')  # a line up to its comment
+_PRISM_EXTENSIONS = (".props", ".prop", ".pctl", ".csl")
 _CONTINUATIONS = (")", "]", "&", "|", "->", "<->", "+")
 
 
-def load_properties(path: str | PathLike[str], model: Model, budget: Budget) -> list[Property]:
+def constants_of(paths: Iterable[str | PathLike[str]], budget: Budget) -> set[str]:
+    """The names of those that the files declare."""
+    names: set[str] = set()
+    for path in map(Path, paths):
+        if path.suffix.lower() in _PRISM_EXTENSIONS:
+            from satura.formats.prism.properties import declared_constants
+
+            names.update(declared_constants(path, budget))
+    return names
+
+
+def load_properties(
+    path: str | PathLike[str],
+    model: Model,
+    budget: Budget,
+    constants: Mapping[str, float] | None = None,
+) -> list[Property]:
     path = Path(path)
     if path.suffix.lower() == ".xml":
         from satura.formats.contest import read_contest_properties
 
         found = read_contest_properties(path, model, budget)
+    elif path.suffix.lower() in _PRISM_EXTENSIONS and model.markov is not None:
+        from satura.formats.prism.properties import read_properties
+
+        found = read_properties(path, model, constants or {}, budget)
     else:
         found = _read_text_properties(path, model, budget)
     properties: dict[str, Property] = {}

@@ -1,5 +1,7 @@
 """Formulas as users type them."""
 
+import re
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from satura.logic.arithmetic import Context
@@ -13,12 +15,17 @@ from satura.logic.standard import NAMED_PROPERTIES
 from satura.logic.syntax import Property, Query
 from satura.model.budget import Budget
 from satura.model.caching import cached_property
+from satura.model.errors import InputError
 from satura.model.system import Model
 
 if TYPE_CHECKING:
     from satura.logic.programs import Vocabulary
 
 _SHOWN_CHARACTERS = 40  # of a formula, where an error message would name a file
+_PROBABILISTIC = re.compile(
+    r"(?<![\w.])((P(min|max)?|S|R(min|max)?|R\s*\{[^{}]*\}\s*(min|max)?)"
+    r"\s*(=\s*\?|[<>][^\[\]&|]*\[)|filter\s*\()"
+)
 
 
 class FormulaParser:
@@ -35,6 +42,18 @@ class FormulaParser:
         word = source.text.partition("#")[0].strip()
         if word == "deadlock-free" or (word in NAMED_PROPERTIES and self._model.kind != "net"):
             return NAMED_PROPERTIES[word](self._model).query
+        if self._model.markov is None or not _PROBABILISTIC.search(source.text):
+            return self._temporal(source)
+        from satura.formats.prism.properties import parse_probabilistic
+
+        try:
+            return parse_probabilistic(source, self._model, self._expansion.budget)
+        except InputError:
+            with suppress(InputError):  # a place may be called P, as in `AG P < q[N]`
+                return self._temporal(source)
+            raise
+
+    def _temporal(self, source: Source) -> Query:
         return self.compiler(source).query(self.tree(source, "formula"), self.context)(NO_BINDINGS)
 
     def tree(self, source: Source, start: str) -> Node:

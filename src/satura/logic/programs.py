@@ -13,7 +13,7 @@ from satura.logic.arithmetic import Arithmetic, Context, Quantity, Test
 from satura.logic.conditions import condition, linear_form
 from satura.logic.linear import OFFSET, Value
 from satura.logic.names import Names, suggest, unquote
-from satura.logic.scope import Bindings, Expansion
+from satura.logic.scope import Bindings, Expansion, Number
 from satura.logic.source import Node, Source, children, tokens
 from satura.logic.syntax import Formula, Maximum, Relation
 from satura.model.errors import InputError, Position
@@ -31,6 +31,7 @@ class Vocabulary:
 
     def __init__(self, model: Model) -> None:
         self._definitions = model.definitions
+        self.divides_exactly = model.markov is not None  # as PRISM does
         reads = [(variable, Read(index)) for index, variable in enumerate(model.variables)]
         self._words: Mapping[str, Expression] = (
             {symbol: value for value, symbol in enumerate(model.symbols) if symbol}
@@ -55,6 +56,16 @@ class ProgramArithmetic(Arithmetic):
         self._words = words
         self._parts: dict[int, Expression] = {}  # those that are not linear; keys are below OFFSET
 
+    def number(self, node: Node, context: Context) -> Number:
+        quantity, position = self.quantity(node, context.constant()), self._source.position(node)
+
+        def whole(bindings: Bindings) -> int:
+            if not isinstance(value := quantity(bindings), int):
+                raise InputError("a whole number is needed here", position)
+            return value
+
+        return whole
+
     def is_set(self, value: Value) -> Formula:
         return condition(self._expression(value))
 
@@ -72,6 +83,11 @@ class ProgramArithmetic(Arithmetic):
             return linear.multiply(left, sign, right, position)
         if right == 0:
             raise InputError("division by zero", position)
+        is_whole = isinstance(left, int) and isinstance(right, int) and left % right == 0
+        if sign == "/" and self._words.divides_exactly and not is_whole:
+            return self._value(
+                Operation("ratio", (self._expression(left), self._expression(right)))
+            )
         if isinstance(left, int) and isinstance(right, int):  # as in C, like the program's own
             quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
             return quotient if sign == "/" else left - quotient * right

@@ -13,6 +13,10 @@ from satura.model.errors import InputError, Position
 Node: TypeAlias = Tree[Token]
 
 TOO_DEEP = f"this is nested deeper than the limit of {MAX_NESTING}"
+_NO_CHANCES = (
+    "probabilistic formulas, P[...], need a model with rates or probabilities, and stand alone, "
+    "in -f or in a file of properties"
+)
 _MAX_STACK = 12 * MAX_NESTING  # no level of nesting keeps more symbols on the parser's stack
 
 _STATEMENTS = ("PLACE", "PARAM", "LET", "TRANSITION", "FINAL", "PROPERTY", "COMPONENT", "FOR", "IF")
@@ -58,7 +62,7 @@ class Source:
             for token in parser.lexer_thread.lex(parser.parser_state):
                 budget.check()
                 if token.type == "PROBABILITY":
-                    raise self.error("probabilistic formulas, P[...], are not supported", token)
+                    raise self.error(_NO_CHANCES, token)
                 if len(stack) > _MAX_STACK:
                     raise self.error(TOO_DEEP, token)
                 if token.type in ("LPAR", "LSQB"):

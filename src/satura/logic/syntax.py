@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from satura.logic.chances import Probabilistic
 from satura.model.expressions import Expression
 
 Terms = tuple[tuple[int, int], ...]  # a linear sum: (variable, nonzero coefficient), by variable
@@ -165,7 +166,7 @@ class Coverage:
     """Each statement is executed on some run: some step raises its "visit" signal."""
 
 
-Query = Formula | Coverage | Maximum | Ltl | Never
+Query = Formula | Coverage | Maximum | Ltl | Never | Probabilistic
 
 
 @dataclass(frozen=True, slots=True)

@@ -82,7 +82,8 @@ class Result:
 
     name: str
     verdict: bool | None = None
-    value: int | None = None  # of a numeric query
+    value: float | None = None  # of a numeric query; a whole number is an int
+    error: float | None = None  # of a probability: the most by which `value` can be off
     engine: str | None = None
     trace: Trace | None = None  # a witness if the verdict is true, else a counterexample
     reason: str | None = None

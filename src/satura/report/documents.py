@@ -46,15 +46,19 @@ def check_document(results: Iterable[Result]) -> Document:
 
 def _result_document(result: Result) -> Document:
     trace = result.trace
-    return {
-        "name": result.name,
-        "verdict": result.verdict,
-        "value": result.value,
-        "engine": result.engine,
-        "trace": trace and trace_document(trace),
-        "reason": result.reason,
-        "note": result.note,
-    } | ({"unreached": result.unreached} if result.unreached else {})
+    return (
+        {
+            "name": result.name,
+            "verdict": result.verdict,
+            "value": result.value,
+            "engine": result.engine,
+            "trace": trace and trace_document(trace),
+            "reason": result.reason,
+            "note": result.note,
+        }
+        | ({"unreached": result.unreached} if result.unreached else {})
+        | ({} if result.error is None else {"error": result.error})
+    )
 
 
 def trace_document(trace: Trace) -> Document:

@@ -3,9 +3,13 @@
 from typing import Any
 
 from satura.ctl.space import StateSpace
+from satura.logic.syntax import Invariant, Not, Property, Raises
 from satura.model.errors import InputError
 from satura.model.printing import state_text
 from satura.model.system import Model, State
+from satura.model.trace import Trace
+
+VALIDITY = "every command is valid"
 
 
 def invalid_step(model: Model, signal: int, state: State) -> InputError:
@@ -14,9 +18,33 @@ def invalid_step(model: Model, signal: int, state: State) -> InputError:
 
 
 def require_valid(space: StateSpace[Any]) -> None:
-    model = space.model
-    signals = [index for index, signal in enumerate(model.signals) if signal.kind == "invalid"]
-    space.meter.allow(None)
-    if signals and space.raising(signals):
-        signal = next(signal for signal in signals if space.raising([signal]))
-        raise invalid_step(model, signal, space.pick(space.raising([signal])))
+    signals = _invalid_signals(space.model)
+    if signals and space.is_raised(signals):
+        signal = next(signal for signal in signals if space.is_raised([signal]))
+        raise invalid_step(space.model, signal, space.pick(space.raising([signal])))
+
+
+def validity(model: Model) -> list[Property]:
+    """To be checked beside the user's properties, unless the text alone shows it."""
+    signals = _invalid_signals(model)
+    return [Property(VALIDITY, Invariant(Not(Raises(signals))))] if signals else []
+
+
+def fault_of(model: Model, counterexample: Trace | None) -> InputError:
+    """An invalid step changes nothing, so its state is the last."""
+    from satura.explicit.stepping import Simulator
+
+    if counterexample is None:
+        return InputError("a command is invalid in some reachable state; `count` names it")
+    simulator, indexes = Simulator(model), {e.id: i for i, e in enumerate(model.events)}
+    initial = counterexample.initial
+    state = model.initial_state if initial is None else tuple(value for _, value in initial)
+    for step, id in enumerate(counterexample.events):
+        choice = counterexample.choices[step] if counterexample.choices else 0
+        state = simulator.fire(state, indexes[id], choice)
+    outcomes = (o for event in simulator.enabled(state) for o in simulator.outcomes(state, event))
+    return invalid_step(model, next(s for outcome in outcomes for s in outcome.signals), state)
+
+
+def _invalid_signals(model: Model) -> tuple[int, ...]:
+    return tuple(index for index, signal in enumerate(model.signals) if signal.kind == "invalid")

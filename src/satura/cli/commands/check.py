@@ -66,10 +66,12 @@ def check(
         if no_traces:
             raise InputError("--save-traces and --no-traces contradict each other")
         _make_folder(save_traces)
-    questions = Questions(tuple(formulas or ()), tuple(files or ()), fairness=tuple(fairness or ()))
+    questions = Questions(
+        tuple(formulas or ()), tuple(files or ()), None, tuple(fairness or ()), source.constants
+    )
     checking = make_checking(questions, options, traces=not no_traces, soundness=soundness)
     reason = session.run(
-        lambda: checking.run(session.load(source), session.budget),
+        lambda: checking.run(session.load(_of_model(source, files, session)), session.budget),
         lambda: session.progress.update(lambda: map(result_line, checking.decided)),
     )
     results = checking.results(reason)
@@ -85,6 +87,18 @@ def check(
     session.exit(
         violated=any(result.verdict is False for result in results),
         undecided=not all(result.decided for result in results),
+    )
+
+
+def _of_model(source: Source, files: list[Path] | None, session: Session) -> Source:
+    """Without the constants that belong to the files of properties."""
+    if not files or not source.constants:
+        return source
+    from satura.formats.properties import constants_of
+
+    foreign = constants_of(files, session.budget)
+    return source._replace(
+        constants={n: v for n, v in source.constants.items() if n not in foreign}
     )
 
 
