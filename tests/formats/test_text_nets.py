@@ -51,6 +51,12 @@ def test_an_ordinary_variant_reads_like_the_clean_file(tmp_path, extension, text
     assert shape(variant) == shape(load_text(tmp_path / f"clean.{extension}", text))
 
 
+@pytest.mark.parametrize(("name", "text"), [("n.net", TINA), ("n.lola", LOLA)])
+def test_an_accent_is_one_letter_however_it_is_composed(tmp_path, name, text):
+    mixed = load_text(tmp_path / name, text.replace("é", "e\u0301", 1))
+    assert shape(mixed) == shape(load_text(tmp_path / name, text))
+
+
 def test_partial_priorities_against_their_definition(tina):
     for seed in range(40):
         rng = random.Random(seed)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
+from unicodedata import normalize
 
 from satura.formats.constants import check_constants
 from satura.formats.files import read_text
@@ -19,7 +20,7 @@ from satura.model.system import Model
 
 def read_lola(path: Path, constants: Mapping[str, int], budget: Budget) -> Model:
     check_constants(constants, (), path)
-    source = Source(read_text(path), str(path))
+    source = Source(normalize("NFC", read_text(path)), str(path))
     try:
         parts = children(parse(source, "lola", budget))
     except InputError:

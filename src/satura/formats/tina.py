@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from unicodedata import normalize
 
 from lark import Token
 
@@ -37,7 +38,7 @@ def read_tina(
     path: Path, constants: Mapping[str, int], budget: Budget, *, ignore_timing: bool
 ) -> Model:
     check_constants(constants, (), path)
-    source = Source(read_text(path), str(path))
+    source = Source(normalize("NFC", read_text(path)), str(path))
     start = source.text[:1000].lstrip().lower()
     for opening, what in _NAMESAKES.items():
         if start.startswith(opening):

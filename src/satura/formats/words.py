@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 # Line breaks, and what XML or UTF-8 cannot hold.
 _UNWRITABLE = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 def one_line(text: str) -> str:
-    return _UNWRITABLE.sub(" ", text)
+    return normalize("NFC", _UNWRITABLE.sub(" ", text))
 
 
 def telling_names(nodes: Sequence[tuple[str, str]]) -> list[str]:
