@@ -6,6 +6,7 @@ from typing import Any
 
 from satura.ctl.space import StateSpace
 from satura.model.budget import Budget
+from satura.model.errors import DisagreementError, TokenOverflowError
 from satura.model.results import Count, reason_for
 from satura.model.system import Model
 from satura.model.trace import UnboundedError
@@ -13,9 +14,11 @@ from satura.ordering.order import Order
 from satura.portfolio.explore import explore
 from satura.portfolio.given import with_order_read
 from satura.portfolio.options import Options
+from satura.portfolio.sideline import Sideline
 from satura.stochastic.validity import require_valid
 from satura.symbolic.space import MddSpace
 
+_MOST_LISTED = 10_000_000  # states that the explicit engine is asked to confirm
 # The fields of a Count, cheapest first.
 _FIGURES: dict[str, Callable[[StateSpace[Any]], int]] = {
     "states": lambda space: space.count(space.reachable),
@@ -36,6 +39,10 @@ def _edges(space: StateSpace[Any]) -> int:
     return count_transitions(space.model, space.meter.budget)
 
 
+class _CountedError(Exception):
+    """Ends an exploration that is no longer needed."""
+
+
 class Counting:
     """One thread calls `run`, and any other may ask for the `result` so far."""
 
@@ -48,12 +55,60 @@ class Counting:
 
     def run(self, model: Model, budget: Budget) -> None:
         options = with_order_read(self._options, model)
+        self._count_with(model, budget, options)
+        if options.cross_check and self._count.states is not None:
+            self._confirm(model, budget)
+
+    def _confirm(self, model: Model, budget: Budget) -> None:
+        """The figures are withheld until a second engine has found them too."""
+        first, self._count = self._count, Count()
+        assert first.states is not None
+        if first.engine != "mdd":
+            engine = "mdd"
+        else:
+            engine = "bdd" if first.states > _MOST_LISTED and model.kind == "net" else "explicit"
+        second = Counting(Options(engine=engine, jobs=self._options.jobs), full=False)
+        second._figures = [name for name in self._figures if getattr(first, name) is not None]
+        second.run(model, budget)
+        for name in second._figures:
+            ours, theirs = getattr(first, name), getattr(second._count, name)
+            if theirs is None and not second._count.infinite:
+                first = replace(first, reason=second._count.reason, **{name: None})
+            elif ours != theirs:
+                raise DisagreementError(f"the {first.engine} and {engine} engines differ on {name}")
+        self._count = first
+
+    def _explore(self, model: Model, budget: Budget, options: Options) -> StateSpace[Any] | None:
+        """None if reductions gave all that is wanted."""
+        sideline = Sideline(model, budget, options)
+
+        def note(states: int | None) -> None:
+            if states is not None:
+                self._count = Count(states=states, engine="reduction")
+                if self._figures == ["states"]:
+                    raise _CountedError
+
+        try:
+            try:
+                return explore(model, budget, options, lambda work: note(sideline.advance(work)))
+            except (MemoryError, TokenOverflowError) as error:
+                failure = error.with_traceback(None)
+            note(sideline.finish())
+            raise failure
+        except _CountedError:
+            return None
+        finally:
+            sideline.stop()
+
+    def _count_with(self, model: Model, budget: Budget, options: Options) -> None:
         budget.status = "exploring"
         try:
             # Kept, so that the answer does not wait for a large space to be freed.
-            space = self._space = explore(model, budget, options)
+            space = self._space = self._explore(model, budget, options)
         except UnboundedError as error:
             self._count = Count(pump=error.pump, engine="explicit")
+            return
+        if space is None:
             return
         space.meter.allow(None)
         require_valid(space)
@@ -65,6 +120,10 @@ class Counting:
                     figure |= self._note_order(space)
             except MemoryError as error:
                 figure = {"reason": reason_for(error)}
+            if self._count.states not in (None, figure.get("states", self._count.states)):
+                raise DisagreementError(
+                    f"the reduction and {space.engine} engines differ on states"
+                )
             self._count = replace(self._count, engine=space.engine, **figure)
             if "reason" in figure:
                 space.release_memory()

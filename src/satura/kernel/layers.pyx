@@ -128,6 +128,23 @@ cdef class Layers:
             sums.append(0 if total is None else total)
         return sums
 
+    def weigh(self, size_t level, list below not None, list weights not None):
+        """As `add_up`, with each child taken as often as its local state's weight says."""
+        self.check_level(level)
+        cdef size_t number, i, base = self.level_end[level]
+        if <size_t>len(below) != self.level_end[level - 1] - base:
+            raise ValueError("each node of the level below needs a value")
+        if <size_t>len(weights) < self.forest.locals[level].count:
+            raise ValueError("each local state needs a weight")
+        sums = []
+        for number in range(self.level_end[level + 1], base):
+            total = 0
+            spend(self.forest.meter, 16 * (self.first_edge[number + 1] - self.first_edge[number]))
+            for i in range(self.first_edge[number], self.first_edge[number + 1]):
+                total += weights[self.edges[i].local] * below[self.edges[i].child - base]
+            sums.append(total)
+        return sums
+
     def count(self):
         counts = [1]
         for level in range(1, self.forest.height + 1):

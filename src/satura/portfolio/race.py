@@ -22,6 +22,8 @@ class Entrant(NamedTuple):
 # Gives the next entrant, or None when there are no more. It is told the best paused one, if any.
 Entrants = Callable[[Exploration | None], Entrant | None]
 
+_Runner = Runner[StateSpace[Any]]
+
 _RANK_POWER = 1.25  # the n-th best has 1 / n^this of the leader's work
 _ENTRY_FEE, _ENTRY_POWER = 2, 1.25  # the n-th newcomer waits for the leader's fee * n^power slices
 
@@ -42,9 +44,9 @@ class Race:
         self._first_slice = first_slice
         self._jobs = jobs
         self._between_slices = between_slices
-        self._runners: dict[Runner, Entrant] = {}
-        self._running: set[Runner] = set()
-        self._paused: SimpleQueue[Runner] = SimpleQueue()
+        self._runners: dict[_Runner, Entrant] = {}
+        self._running: set[_Runner] = set()
+        self._paused: SimpleQueue[_Runner] = SimpleQueue()
         self._entered = 0
         self._most = 0.0  # the best progress so far
         self._failure: BaseException | None = None
@@ -55,9 +57,9 @@ class Race:
             while self._running:
                 runner = self._paused.get()
                 self._running.remove(runner)
-                if runner.space is not None:
+                if runner.result is not None:
                     del self._runners[runner]
-                    return runner.space
+                    return runner.result
                 self._review(runner)
                 del runner
                 while len(self._running) < self._jobs and self._paused.empty():
@@ -71,7 +73,7 @@ class Race:
             while not self._paused.empty():  # a runner and its queue hold each other
                 self._paused.get()
 
-    def _review(self, runner: Runner) -> None:
+    def _review(self, runner: _Runner) -> None:
         if isinstance(runner.error, MemoryError):
             self._make_room(runner)
         elif runner.error is not None:
@@ -82,7 +84,7 @@ class Race:
             if most > 0:
                 self._budget.status = f"exploring: over 1e{int(most * 0.30103)} states so far"
 
-    def _make_room(self, starved: Runner) -> None:
+    def _make_room(self, starved: _Runner) -> None:
         """Only the leader is worth its memory, unless it is alone and still has too little."""
         self._failure = starved.error
         leader = None if len(self._runners) == 1 else self._leader(list(self._runners))
@@ -102,7 +104,7 @@ class Race:
         entry_delay = _ENTRY_FEE * self._entered**_ENTRY_POWER
         if self._entrants and (runner is None or entry_delay <= self._delay(runner)):
             leader = self._leader([r for r in idle if r.error is None and self._is_ranked(r)])
-            if entrant := self._entrants(leader.exploration if leader else None):
+            if entrant := self._entrants(self._runners[leader].exploration if leader else None):
                 runner = Runner(entrant.exploration, self._paused)
                 self._runners[runner] = entrant
                 self._entered += 1
@@ -117,7 +119,7 @@ class Race:
     def _slice(self, number: int) -> int:
         return self._first_slice << max(number - 1, 0)
 
-    def _delay(self, runner: Runner) -> float:
+    def _delay(self, runner: _Runner) -> float:
         """Its work after one more slice, counted in first slices, and scaled by its rank."""
         slices, (_, share, work_per_state) = len(runner.progress), self._runners[runner]
         if share is not None:
@@ -131,9 +133,9 @@ class Race:
         )
         return float(2**slices * (1 + ahead) ** _RANK_POWER)
 
-    def _is_ranked(self, runner: Runner) -> bool:
+    def _is_ranked(self, runner: _Runner) -> bool:
         return not self._runners[runner].work_per_state
 
     @staticmethod
-    def _leader(runners: list[Runner]) -> Runner | None:
+    def _leader(runners: list[_Runner]) -> _Runner | None:
         return max(runners, key=lambda runner: runner.progress[-1:], default=None)

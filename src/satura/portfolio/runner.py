@@ -1,23 +1,34 @@
-"""An exploration in a thread of its own, which pauses between slices of work and loses nothing."""
+"""A task in a thread of its own, which pauses between slices of work and loses nothing."""
 
 import threading
 from queue import SimpleQueue
-from typing import Any
+from typing import Generic, Protocol, TypeVar
 
-from satura.ctl.space import Exploration, StateSpace
+from satura.kernel.meter import Meter
 from satura.model.threads import start_thread
+
+T = TypeVar("T", covariant=True)
+
+
+class Task(Protocol[T]):
+    """Such as an Exploration."""
+
+    meter: Meter
+
+    def run(self) -> T: ...
+    def progress(self) -> float: ...
 
 
 class _StoppedError(Exception):
     pass
 
 
-class Runner:
-    """After each `advance` it puts itself on `paused`, with a `space`, an `error` or neither."""
+class Runner(Generic[T]):
+    """After each `advance` it puts itself on `paused`, with a `result`, an `error` or neither."""
 
-    def __init__(self, exploration: Exploration, paused: "SimpleQueue[Runner]") -> None:
-        self.exploration = exploration
-        self.space: StateSpace[Any] | None = None
+    def __init__(self, task: Task[T], paused: "SimpleQueue[Runner[T]]") -> None:
+        self.task = task
+        self.result: T | None = None
         self.error: BaseException | None = None
         self.progress: list[float] = []  # after each slice
         self._paused = paused
@@ -26,8 +37,8 @@ class Runner:
         self._thread: threading.Thread | None = None
 
     def advance(self, work: int) -> None:
-        """Do about this much more work. After an error, the exploration is run again."""
-        self.exploration.meter.allow(work)
+        """Do about this much more work. After an error, the task is run again."""
+        self.task.meter.allow(work)
         if self._thread is None or self.error is not None:
             self.error = None
             self._thread = start_thread(self._run)
@@ -36,16 +47,16 @@ class Runner:
 
     def stop(self) -> None:
         self._stopped = True
-        self.exploration.meter.allow(0)
+        self.task.meter.allow(0)
         self._go.release()
         if self._thread is not None:
             self._thread.join()
 
     def _run(self) -> None:
-        meter = self.exploration.meter
+        meter = self.task.meter
         meter.on_limit = self._pause
         try:
-            self.space = self.exploration.run()
+            self.result = self.task.run()
         except BaseException as error:
             self.error = error.with_traceback(None) if isinstance(error, MemoryError) else error
         meter.on_limit = None
@@ -56,9 +67,9 @@ class Runner:
             self._paused.put(self)
 
     def _pause(self) -> None:
-        self.exploration.meter.allow(None)
+        self.task.meter.allow(None)
         if not self._stopped:
-            self.progress.append(self.exploration.progress())
+            self.progress.append(self.task.progress())
             self._paused.put(self)
             self._go.acquire()
         if self._stopped:

@@ -1,6 +1,6 @@
 """A net that the rules can edit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -123,25 +123,33 @@ class Net:
         for place in self.at_transition.pop(transition):
             del self.at_place[place][transition]
 
-    def as_model(self) -> Model | None:
-        """None if a weight or a marking has outgrown 64 bits."""
-        numbers = [*self.tokens.values()]
-        numbers += [n for arcs in self.at_place.values() for a in arcs.values() for n in a]
+    def as_model(self, places: Sequence[int] | None = None) -> Model | None:
+        """None if a weight or a marking has outgrown 64 bits.
+
+        With `places`, just them and their transitions, which must touch no others.
+        """
+        if places is None:
+            places, transitions = list(self.tokens), list(self.at_transition)
+        else:
+            transitions = sorted({t for place in places for t in self.at_place[place]})
+        numbers = [self.tokens[place] for place in places]
+        numbers += [n for place in places for arc in self.at_place[place].values() for n in arc]
         if max(map(abs, numbers), default=0) > MAX_VALUE:
             return None
         variables = tuple(
             replace(
                 variable := self._model.variables[place],
-                initial=tokens,
+                initial=self.tokens[place],
                 high=None if place in self.merged else variable.high,
             )
-            for place, tokens in self.tokens.items()
+            for place in places
         )
-        index = {place: number for number, place in enumerate(self.tokens)}
-        events = tuple(self._event(transition, index) for transition in self.transitions())
+        index = {place: number for number, place in enumerate(places)}
+        events = tuple(self._event(transition, index) for transition in transitions)
         return Model(self._model.name, variables, events, self._model.components)
 
     def _event(self, transition: int, index: dict[int, int]) -> Event:
+        self._budget.check()
         guard, effect = [], []
         for place, (low, high, resets, amount) in self.at_transition[transition].items():
             if low > 0:

@@ -1,0 +1,62 @@
+"""Counting through reductions, run between the slices of an ordinary exploration."""
+
+from queue import SimpleQueue
+
+from satura.model.budget import Budget
+from satura.model.errors import LimitError
+from satura.model.system import Model
+from satura.portfolio.options import Options
+from satura.portfolio.runner import Runner
+
+# The exploration goes alone for this much work, since loading the solvers takes about as long.
+_HEAD_START, _HEAD_START_IF_CROWDED = 150_000_000, 15_000_000
+_CROWDED = 200  # tokens in one place
+_SHARE = 2  # its work, as a multiple of the exploration's
+
+
+class Sideline:
+    def __init__(self, model: Model, budget: Budget, options: Options) -> None:
+        self._task = model, budget, options
+        # Any other choice asks for diagrams of the net as it is.
+        wanted = (options.engine, options.strategy, options.order, options.grouping)
+        self._open = (
+            options.reduce
+            and wanted == ("auto", "saturation", "auto", "auto")
+            and model.kind == "net"
+            and not model.has_priorities
+        )
+        crowded = self._open and max(model.initial_state, default=0) >= _CROWDED
+        self._wait = _HEAD_START_IF_CROWDED if crowded else _HEAD_START
+        self._paused: SimpleQueue[Runner[int]] = SimpleQueue()
+        self._runner: Runner[int] | None = None
+
+    def advance(self, work: int) -> int | None:
+        """The count, once, when it is found."""
+        self._wait -= work
+        return self._run(_SHARE * work) if self._wait < 0 else None
+
+    def finish(self) -> int | None:
+        """Go on alone, without waiting for a turn."""
+        return self._run(1 << 62)
+
+    def stop(self) -> None:
+        self._open = False
+        if self._runner is not None:
+            self._runner.stop()
+            self._runner = None
+
+    def _run(self, work: int) -> int | None:
+        if not self._open:
+            return None
+        if self._runner is None:
+            from satura.portfolio.reduced_count import ReducedCount
+
+            self._runner = Runner(ReducedCount(*self._task), self._paused)
+        self._runner.advance(work)
+        runner = self._paused.get()
+        if runner.result is not None or runner.error is not None:
+            self.stop()
+        # At a limit, the exploration either meets it too, or has the better explanation.
+        if runner.error is not None and not isinstance(runner.error, LimitError | MemoryError):
+            raise runner.error
+        return runner.result

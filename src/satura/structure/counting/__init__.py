@@ -1,0 +1,1 @@
+"""Counting the markings of a net from those of a smaller one."""

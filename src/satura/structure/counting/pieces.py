@@ -1,0 +1,69 @@
+"""A reduced net, cut into pieces whose counts multiply."""
+
+import math
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from satura.model.errors import TokenOverflowError
+from satura.model.system import Model
+from satura.structure.counting.polynomials import Polynomial, all_variables, variables_of
+from satura.structure.counting.weights import Weights
+from satura.structure.reduction.net import Net
+
+Monomial = tuple[tuple[int, int], ...]  # pairs of a place and its power
+Terms = tuple[tuple[Monomial, int], ...]  # a polynomial with whole coefficients
+
+
+class Piece(NamedTuple):
+    """Each of its markings counts as often as its factors and shares say, over `denominator`."""
+
+    model: Model
+    factors: tuple[Terms, ...]
+    shares: tuple[int, ...]  # by place, as in Weights
+    denominator: int
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.factors and max(self.shares) == 1
+
+    @property
+    def key(self) -> Hashable:
+        """Pieces with equal keys have equal counts."""
+        return self.model.initial_state, frozenset(self.model.factors), *self[1:]
+
+
+def pieces_of(net: Net, weights: Weights) -> Iterator[Piece]:
+    from networkx.utils import UnionFind
+
+    together = UnionFind(net.tokens)
+    for places in (*net.at_transition.values(), *map(variables_of, weights.factors)):
+        together.union(*places)
+    factors: dict[int, list[Polynomial]] = {}
+    for factor in weights.factors:
+        factors.setdefault(together[variables_of(factor)[0]], []).append(factor)
+    for members in together.to_sets():
+        places = sorted(members)
+        index = {place: number for number, place in enumerate(places)}
+        whole = [_whole(factor, index) for factor in factors.get(together[places[0]], ())]
+        model = net.as_model(places)
+        if model is None:
+            raise TokenOverflowError
+        yield Piece(
+            model,
+            tuple(terms for terms, _ in whole),
+            tuple(weights.shares.get(place, 1) for place in places),
+            math.prod(denominator for _, denominator in whole),
+        )
+
+
+def _whole(factor: Polynomial, index: dict[int, int]) -> tuple[Terms, int]:
+    denominator = math.lcm(*[int(number.denominator) for number in factor.coeffs()])
+    places = all_variables(factor)
+    terms = tuple(
+        (
+            tuple((index[p], int(power)) for p, power in zip(places, powers, strict=True) if power),
+            int((number * denominator).numerator),
+        )
+        for powers, number in factor.terms()
+    )
+    return terms, denominator

@@ -1,0 +1,107 @@
+"""Polynomials with exact coefficients in a few numbered variables, and their sums over ranges."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+
+from satura.kernel.meter import Meter
+
+Polynomial = fmpq_mpoly
+
+_MOST_VARIABLES = 40
+_MOST_DEGREE = 400
+_MOST_TERMS = 200_000
+_MOST_PRODUCTS = 20_000_000  # of two terms, in one multiplication
+_CALL_WORK = 1000
+
+
+class TooLargeError(Exception):
+    """The result could pass the limits above."""
+
+
+def all_variables(polynomial: Polynomial) -> list[int]:
+    """Those of its ring, in the order of its exponents."""
+    return [int(name[1:]) for name in polynomial.context().names()]
+
+
+def variables_of(polynomial: Polynomial) -> list[int]:
+    degrees = zip(all_variables(polynomial), polynomial.degrees(), strict=True)
+    return [variable for variable, degree in degrees if degree > 0]
+
+
+class Ring:
+    """FLINT stores an exponent for every variable of a ring, so each ring has only a few."""
+
+    def __init__(self, variables: Iterable[int], meter: Meter) -> None:
+        self.variables = sorted(set(variables))
+        if len(self.variables) > _MOST_VARIABLES:
+            raise TooLargeError
+        self._meter = meter
+        self._context = fmpq_mpoly_ctx.get([f"p{variable}" for variable in self.variables])
+
+    def adopt(self, polynomial: Polynomial) -> Polynomial:
+        return polynomial.project_to_context(self._context)
+
+    def constant(self, value: int | fmpq) -> Polynomial:
+        return self._context.constant(value)
+
+    def variable(self, variable: int) -> Polynomial:
+        return self._context.gen(self.variables.index(variable))
+
+    def affine(self, terms: Mapping[int, int | fmpq], constant: int | fmpq) -> Polynomial:
+        return sum(
+            (self.variable(v) * weight for v, weight in terms.items()), self.constant(constant)
+        )
+
+    def multiply(self, left: Polynomial, right: Polynomial) -> Polynomial:
+        products = len(left) * len(right)
+        if products > _MOST_PRODUCTS or left.total_degree() + right.total_degree() > _MOST_DEGREE:
+            raise TooLargeError
+        self._meter.spend(_CALL_WORK + 10 * products)
+        if len(product := left * right) > _MOST_TERMS:
+            raise TooLargeError
+        return product
+
+    def sharings(self, tokens: Polynomial, places: int) -> Polynomial:
+        """In how many ways the tokens can be shared out among the places."""
+        if tokens.is_constant():
+            count = int(sum(tokens.coeffs(), fmpq(0)).floor())
+            return self.constant(math.comb(count + places - 1, count))
+        product = self.constant(1)
+        for step in range(1, places):
+            product = self.multiply(product, tokens / step + 1)
+        return product
+
+    def substitute(self, polynomial: Polynomial, variable: int, value: Polynomial) -> Polynomial:
+        return self._evaluate(self.coefficients(polynomial, variable), value)
+
+    def sum(
+        self, polynomial: Polynomial, variable: int, low: Polynomial, high: Polynomial
+    ) -> Polynomial:
+        """Over the variable's values from `low` to `high`, which must be at least `low - 1`."""
+        coefficients = self.coefficients(polynomial, variable)
+        # The sum of x^n for x below b is (B(b) - B(0)) / (n + 1), by Bernoulli's polynomial n + 1.
+        primitive = [self.constant(0)] * (len(coefficients) + 1)
+        for power, coefficient in enumerate(coefficients, 1):
+            self._meter.spend(power * (_CALL_WORK + 10 * len(coefficient)))
+            for lower, number in enumerate(fmpq_poly.bernoulli_poly(power).coeffs()):
+                if number:
+                    primitive[lower] += coefficient * (number / power)
+        return self._evaluate(primitive, high + 1) - self._evaluate(primitive, low)
+
+    def coefficients(self, polynomial: Polynomial, variable: int) -> list[Polynomial]:
+        """Of the variable's powers, from 0 up."""
+        index = self.variables.index(variable)
+        found: list[Polynomial] = []
+        while not polynomial.is_zero():
+            self._meter.spend(_CALL_WORK + 20 * len(polynomial))
+            polynomial, rest = divmod(polynomial, self._context.gen(index))
+            found.append(rest)
+        return found
+
+    def _evaluate(self, coefficients: list[Polynomial], value: Polynomial) -> Polynomial:
+        result = self.constant(0)
+        for coefficient in reversed(coefficients):
+            result = self.multiply(result, value) + coefficient
+        return result

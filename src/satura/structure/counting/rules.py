@@ -1,0 +1,99 @@
+"""Rules that shrink a net, and note in its Weights how to count the user's markings from it."""
+
+from flint import fmpq
+
+from satura.kernel.meter import Meter
+from satura.structure.counting.implicit import ImplicitPlaces
+from satura.structure.counting.weights import Affine, Weights
+from satura.structure.reduction import redundancy
+from satura.structure.reduction.demand import Demand
+from satura.structure.reduction.net import NO_ARC, Arc, Net
+
+_TAKES_ONE, _GIVES_ONE = Arc(low=1, amount=-1), Arc(amount=1)
+
+
+def shrink(net: Net, meter: Meter) -> Weights:
+    """The net must have no priorities."""
+    weights = Weights(meter)
+    implicit = ImplicitPlaces(net, weights, meter)
+    while True:
+        edits = net.edits
+        meter.spend(200 * sum(map(len, net.at_place.values())))
+        redundancy.settle_tests(net, Demand())
+        redundancy.drop_idle_transitions(net, Demand())
+        redundancy.drop_dominated_transitions(net, Demand())
+        for rule in RULES:
+            rule(net, weights)
+        if edits == net.edits:
+            implicit.drop()
+        if edits == net.edits:
+            return weights
+
+
+def drop_constant_places(net: Net, weights: Weights) -> None:
+    for place in net.places():
+        if not net.at_place[place] and weights.substitute(
+            place, Affine({}, fmpq(net.tokens[place]))
+        ):
+            net.remove_place(place)
+
+
+def merge_cycles(net: Net, weights: Weights) -> None:
+    """Where tokens move freely among places, they can be shared out in any way."""
+    import networkx
+
+    moves = filter(None, (_as_move(net, transition) for transition in net.transitions()))
+    for members in networkx.strongly_connected_components(networkx.DiGraph(moves)):
+        kept, *others = sorted(members)
+        if others and weights.merge(kept, others):
+            _merge(net, kept, others)
+
+
+def merge_chains(net: Net, weights: Weights) -> None:
+    """Likewise where an empty place is filled only by a move, since that can wait until needed."""
+    for place in net.places():
+        if net.tokens[place] == 0:
+            givers = [t for t, arc in net.at_place[place].items() if arc.low + arc.amount > 0]
+            move = _as_move(net, givers[0]) if len(givers) == 1 else None
+            if move and weights.merge(move[0], [place]):
+                net.remove_transition(givers[0])
+                _merge(net, move[0], [place])
+
+
+def drain_sources(net: Net, weights: Weights) -> None:
+    """A place that only loses its tokens, one by one, may hold any number of them."""
+    for place in net.places():
+        arcs = net.at_place[place]
+        alone = all(net.at_transition[transition] == {place: _TAKES_ONE} for transition in arcs)
+        if arcs and alone and weights.drain(place, net.tokens[place]):
+            for transition in list(arcs):
+                net.remove_transition(transition)
+            net.remove_place(place)
+
+
+RULES = (drop_constant_places, merge_cycles, merge_chains, drain_sources)
+
+
+def _as_move(net: Net, transition: int) -> tuple[int, int] | None:
+    """Its source and target, if it only moves one token between monotone places."""
+    arcs = net.at_transition[transition]
+    ends = {arc: place for place, arc in arcs.items()}
+    if (
+        len(arcs) == 2
+        and ends.keys() == {_TAKES_ONE, _GIVES_ONE}
+        and all(map(net.is_monotone, arcs))
+    ):
+        return ends[_TAKES_ONE], ends[_GIVES_ONE]
+    return None
+
+
+def _merge(net: Net, kept: int, others: list[int]) -> None:
+    net.merged.add(kept)
+    for place in others:
+        net.tokens[kept] += net.tokens[place]
+        for transition, arc in net.at_place[place].items():
+            known = net.at_place[kept].get(transition, NO_ARC)
+            net.set_arc(
+                kept, transition, Arc(known.low + arc.low, amount=known.amount + arc.amount)
+            )
+        net.remove_place(place)
