@@ -48,6 +48,8 @@ def test_a_place_is_the_sum_of_the_colours_that_match(model, text, colours):
         ("t", ["x=a,n=0", "x=a,n=1", "x=b,n=0", "x=b,n=1"]),
         ("t[b]", ["x=b,n=0", "x=b,n=1"]),
         ("t[a][-1..0]", ["x=a,n=0"]),
+        ("t[x=b,n=1]", ["x=b,n=1"]),
+        ("t[n=2-1][x=a]", ["x=a,n=1"]),
         ('"t[n=1]"', ["x=a,n=1", "x=b,n=1"]),
         ('"t[n=0, x=b]"', ["x=b,n=0"]),
     ],

@@ -138,6 +138,33 @@ def test_a_workflow_saved_without_tokens_starts_from_its_source(visit, tmp_path)
     assert table(browser) == {"i": "1"}
 
 
+PROGRAM = """\
+byte n; chan c = [0] of { byte };
+proctype Worker() {
+  c ? n;
+  n > 7  // <b>never</b>
+}
+init {
+  run Worker();
+  c ! 5;
+  printf("<i>%d</i>", n)
+}
+"""
+
+
+def test_a_program_shows_its_source_and_where_each_process_stands(visit, tmp_path):
+    (path := tmp_path / "p.pml").write_text(PROGRAM)
+    browser = visit("check", path)
+    browser.press("ArrowRight")
+    assert browser.texts(".source .fired th") == ["7"]
+    browser.press("End")
+    assert browser.texts(".source tr:has(.who:not(:empty)) td")[0] == (
+        "n > 7 // <b>never</b>← Worker[1]"
+    )
+    assert browser.texts(".now .output") == ["prints: <i>5</i>"]
+    assert table(browser)["n"] == "5"
+
+
 def test_names_stay_text(visit):
     built = satura.Net(HOSTILE[1])
     for name in HOSTILE:

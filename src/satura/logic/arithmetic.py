@@ -169,11 +169,22 @@ class Arithmetic:
         )
 
     def _index(self, node: Node, context: Context) -> Index:
+        if node.data == "binding":
+            return self._binding(node, context)
         is_word = node.data == "reference" and not children(node)
         if self._names.coloured and is_word and tokens(node)[0] not in context.scope:
             colour = unquote(tokens(node)[0])
             return lambda _: colour
         return self.number(node, context)
+
+    def _binding(self, node: Node, context: Context) -> Index:
+        """`x=a, y=b`, as a trace shows it."""
+        if not self._names.coloured:
+            raise self._source.error("only a coloured transition has a binding", node)
+        variables = [token for token in tokens(node) if token.type == "NAME"]
+        values = [self._index(value, context) for value in children(node)]
+        pairs = list(zip(variables, values, strict=True))
+        return lambda bindings: ",".join(f"{name}={value(bindings)}" for name, value in pairs)
 
     def _name(self, node: Node, indexes: list[Index]) -> Callable[[Bindings], str]:
         self._expansion.mentions += 1
