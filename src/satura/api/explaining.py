@@ -1,0 +1,124 @@
+"""An explanation in progress, and a comparison of the methods."""
+
+import tracemalloc
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from satura.logic.parser import parse_property
+from satura.model.budget import Budget, Share
+from satura.model.errors import InputError, LimitError
+from satura.model.explanation import METHODS, Explanation, FlowGraph
+from satura.model.results import reason_for
+from satura.model.system import Model
+from satura.portfolio.options import require_one_of
+from satura.stochastic.checking import shortest_between
+from satura.stochastic.explain.digest import Digest, digest
+from satura.stochastic.explain.question import question_of
+from satura.stochastic.explain.search import Referee, Search
+
+_SECONDS_EACH = 5.0
+_TRACING_SLOWDOWN = 4
+
+
+class Explaining:
+    """One thread calls `run` and then `digest`, and any other may ask for the results so far.
+
+    With `compare`, every method runs with and without the heuristic, the chosen one first.
+    """
+
+    def __init__(
+        self,
+        formula: str,
+        method: str,
+        *,
+        heuristic: bool,
+        compare: bool = False,
+        timeout_each: float | None = None,
+    ) -> None:
+        require_one_of("method", method, METHODS)
+        if timeout_each is not None and not timeout_each > 0:
+            raise InputError(f"the timeout for each method must be above 0, not {timeout_each}")
+        ways = [(name, guided) for name in METHODS for guided in (False, True) if compare]
+        ways = list(dict.fromkeys([(method, heuristic), *ways]))
+        self._searches = [Search(name, heuristic=guided) for name, guided in ways]
+        self._formula = formula.strip()
+        self._seconds_each = timeout_each or _SECONDS_EACH
+        self._referee: Referee | None = None
+        self._reasons: dict[Search, str] = {}
+        self._digest = Digest()
+
+    def run(self, model: Model, budget: Budget) -> None:
+        question = question_of(parse_property(self._formula, model, budget=budget).query, model)
+        self._referee = referee = Referee(model, question, budget)
+        referee.begin(must_know=any(search.heuristic for search in self._searches))
+        if referee.has_objection:
+            return
+        if len(self._searches) == 1:
+            self._searches[0].run(referee, budget)
+            return
+        for search in self._searches:
+            try:
+                search.run(referee, Share(budget, self._seconds_each))
+            except LimitError as error:
+                budget.check()
+                self._reasons[search] = reason_for(error)
+        for search in self._searches:
+            self._measure_memory(search, referee, budget)
+
+    def digest(self, budget: Budget) -> None:
+        """Works out the paths and events of what the first method has found."""
+        first = self._searches[0]
+        if first.terrain is not None and not (self._referee and self._referee.has_objection):
+            budget.status = "weighing the paths and events"
+            self._digest = digest(first.terrain, first.found, budget)
+
+    @property
+    def graph(self) -> FlowGraph | None:
+        return self._digest.graph
+
+    def results(self, reason: str | None) -> Sequence[Explanation]:
+        """`reason` says why the work stopped, if it did so early."""
+        first, *others = (self._result(search, reason) for search in self._searches)
+        return [replace(first, paths=self._digest.paths, events=self._digest.events), *others]
+
+    def _result(self, search: Search, reason: str | None) -> Explanation:
+        result = Explanation(name=self._formula, method=search.method, heuristic=search.heuristic)
+        if (referee := self._referee) is not None:
+            result = replace(result, needed=referee.question.limit.value)
+        if referee is not None and (advice := referee.advice) is not None:
+            low, high = advice.probability
+            result = replace(result, value=shortest_between(low, high))
+            if advice.verdict:
+                return replace(result, verdict=True)
+            if advice.verdict is None:
+                between = f"the probability lies from {low:.15g} to {high:.15g}"
+                return replace(result, reason=f"too close to call: {between}")
+        is_complete, found = search.is_complete, search.found
+        return replace(
+            result,
+            verdict=False if is_complete else None,
+            probability=found.mass,
+            subgraph_states=found.states,
+            subgraph_transitions=len(found.edges),
+            explored=len(search.terrain.spots) if search.terrain else 0,
+            path_count=found.tally and found.tally.paths,
+            reason=None if is_complete else self._reasons.get(search, reason),
+            progress=tuple(search.progress),
+        )
+
+    def _measure_memory(self, search: Search, referee: Referee, budget: Budget) -> None:
+        """In a run of its own, since tracing would spoil the times."""
+        if tracemalloc.is_tracing() or not search.progress:
+            return
+        again = Search(search.method, heuristic=search.heuristic)
+        seconds = min(search.progress[-1].seconds + 1, self._seconds_each) * _TRACING_SLOWDOWN
+        tracemalloc.start()
+        try:
+            with suppress(LimitError):
+                again.run(referee, Share(budget, seconds))
+        finally:
+            tracemalloc.stop()
+        for index, sample in enumerate(again.progress[: len(search.progress)]):
+            search.progress[index] = search.progress[index]._replace(memory=sample.memory)
+        budget.check()
