@@ -3,10 +3,22 @@
 The names exported here are the public API. Every submodule is internal.
 """
 
-from satura.api import check, compare_orders, count, from_pm4py, info, load, replay, save, show
+from satura.api import (
+    check,
+    compare_orders,
+    count,
+    explain,
+    from_pm4py,
+    info,
+    load,
+    replay,
+    save,
+    show,
+)
 from satura.api.building import Net
 from satura.api.showing import View
 from satura.model.errors import InputError
+from satura.model.explanation import Explanation
 from satura.model.info import Info
 from satura.model.results import Count, OrderResult, Result, TraceCheck
 from satura.model.system import Model
@@ -14,6 +26,7 @@ from satura.model.trace import Pump, Trace
 
 __all__ = [
     "Count",
+    "Explanation",
     "Info",
     "InputError",
     "Model",
@@ -27,6 +40,7 @@ __all__ = [
     "check",
     "compare_orders",
     "count",
+    "explain",
     "from_pm4py",
     "info",
     "load",

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from satura.api.showing import Results, View
 from satura.api.supervision import make_budget, supervise
 from satura.model.budget import Budget
+from satura.model.explanation import Explanation
 from satura.model.info import Info
 from satura.model.results import Count, OrderResult, Result, TraceCheck
 from satura.model.system import Model
@@ -17,6 +18,8 @@ from satura.model.trace import Trace
 
 T = TypeVar("T")
 FilePath = str | PathLike[str]
+
+_OVERTIME_SECONDS = 0.3  # to sum up what was found when the time ran out
 
 
 def load(
@@ -143,6 +146,27 @@ def compare_orders(
     given = [orders] if isinstance(orders, str | PathLike) else list(orders)
     comparing = Comparing(given, options, timeout_each=timeout_each)
     return comparing.results(_supervise(lambda: comparing.run(model, budget), budget))
+
+
+def explain(
+    model: Model,
+    formula: str,
+    *,
+    method: str = "xbf",
+    heuristic: bool = False,
+    timeout: float | None = None,
+    max_memory: int | None = None,
+) -> Explanation:
+    """Find the runs that break a bound on a probability, such as `P<=0.01 [ F "down" ]`."""
+    from satura.api.explaining import Explaining
+
+    _require_model(model)
+    budget = make_budget(timeout, max_memory)
+    explaining = Explaining(formula, method, heuristic=heuristic)
+    reason = _supervise(lambda: explaining.run(model, budget), budget)
+    overtime = budget if reason is None else make_budget(_OVERTIME_SECONDS, max_memory)
+    _supervise(lambda: explaining.digest(overtime), overtime)
+    return explaining.results(reason)[0]
 
 
 def replay(model: Model, trace: Trace | FilePath) -> TraceCheck:

@@ -91,7 +91,9 @@ def flow_figure(graph: FlowGraph, model: Model) -> Figure:
         middle_x = (x + to_x) / 2 - bend / 2 * (to_y - y) * _ROW / _COLUMN
         middle_y = (y + to_y) / 2 + bend / 2 * (to_x - x) * _COLUMN / _ROW
         backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 0.5}
-        axes.text(middle_x, middle_y, text, ha="center", va="center", size=6, bbox=backing, zorder=4)
+        axes.text(
+            middle_x, middle_y, text, ha="center", va="center", size=6, bbox=backing, zorder=4
+        )
     return figure
 
 

@@ -43,7 +43,8 @@ def explain(
         float | None, typer.Option(metavar="SECONDS", help="For each method compared. Default: 5.")
     ] = None,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Plot the comparison, as .png, .svg or .pdf.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Plot the comparison, as .png, .svg or .pdf."),
     ] = None,
     draw: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the counterexample with its flow.")

@@ -33,7 +33,9 @@ class Advice:
         self._space = space = builder.space(self._raw)
         self.size = len(self._raw.kinds)
         evaluation, chain = Evaluation(space), space.chain
-        low, high = (side[space.initial] for side in evaluation.bounds(question.asked, space.initial))
+        low, high = (
+            side[space.initial] for side in evaluation.bounds(question.asked, space.initial)
+        )
         self.verdict = True if low.all() else None if high.all() else False
 
         hold, goal = (space.observations[part] != 0 for part in (question.hold, question.goal))

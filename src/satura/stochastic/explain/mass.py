@@ -33,8 +33,12 @@ class Subgraph:
         self.edges = list(edges)
         self._budget = budget
         numbers, kept = {terrain.start: 0}, set(edges)
-        self.sources = np.array([numbers.setdefault(e.source, len(numbers)) for e in self.edges], int)
-        self.targets = np.array([numbers.setdefault(e.target, len(numbers)) for e in self.edges], int)
+        self.sources = np.array(
+            [numbers.setdefault(e.source, len(numbers)) for e in self.edges], int
+        )
+        self.targets = np.array(
+            [numbers.setdefault(e.target, len(numbers)) for e in self.edges], int
+        )
         self.weights = np.array([edge.weight for edge in self.edges], float)
         self.size = len(numbers) + 1
         self._lost = np.ones(self.size)

@@ -68,7 +68,9 @@ class _Tree:
         self._costs: dict[int, float] = {}  # of the closed nodes, which never change
         self._parents: dict[int, Edge | None] = {}
         self._incoming: dict[int, list[Edge]] = defaultdict(list)
-        self._open: list[tuple[float, int, float, int, Edge | None]] = [(0, 0, 0, graph.start, None)]
+        self._open: list[tuple[float, int, float, int, Edge | None]] = [
+            (0, 0, 0, graph.start, None)
+        ]
         self._heaps: dict[int, _Heap] = {}
 
     @property

@@ -71,7 +71,12 @@ class Terrain:
         model, choices = self.model, tuple(edge.choice for edge in path)
         initial = zip((v.id for v in model.variables), self.values(self.start), strict=True)
         events = tuple(model.events[edge.event].id for edge in path)
-        return Trace(events, None, choices if any(choices) else None, tuple(initial) if model.starts else None)
+        return Trace(
+            events,
+            None,
+            choices if any(choices) else None,
+            tuple(initial) if model.starts else None,
+        )
 
     def _split(self, node: int) -> tuple[int, int]:
         """The steps taken, and the state."""
@@ -81,7 +86,9 @@ class Terrain:
         taken, state = self._split(node)
         kind, (_, goal), steps = self._builder.look(state)
         is_vanishing = kind == VANISHING
-        is_goal = bool(goal and not is_vanishing if self._failures is None else self._failures[state])
+        is_goal = bool(
+            goal and not is_vanishing if self._failures is None else self._failures[state]
+        )
         if is_goal or (self._stride and taken == self.horizon):
             steps = []
         elif self._scheduler is not None:
