@@ -17,12 +17,14 @@ from satura.api import (
 )
 from satura.api.building import Net
 from satura.api.showing import View
+from satura.api.walks import sample, state_graph, walk
 from satura.model.errors import InputError
 from satura.model.explanation import Explanation
 from satura.model.info import Info
 from satura.model.results import Count, OrderResult, Result, TraceCheck
 from satura.model.system import Model
 from satura.model.trace import Pump, Trace
+from satura.model.walks import Walks
 
 __all__ = [
     "Count",
@@ -37,6 +39,7 @@ __all__ = [
     "Trace",
     "TraceCheck",
     "View",
+    "Walks",
     "check",
     "compare_orders",
     "count",
@@ -45,6 +48,9 @@ __all__ = [
     "info",
     "load",
     "replay",
+    "sample",
     "save",
     "show",
+    "state_graph",
+    "walk",
 ]

@@ -21,6 +21,9 @@ MaxMemory = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Processors to use. Default: all available.")
 ]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
 Constants = Annotated[
     list[str] | None,
     typer.Option("--const", metavar="N=8,K=2", help="Values for the model's parameters."),

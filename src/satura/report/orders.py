@@ -9,7 +9,7 @@ from satura.model.shapes import Shape
 from satura.report.csv import csv_text
 from satura.report.orders_plot import orders_figure
 from satura.report.sections import Picture, Section, Table
-from satura.report.text import number_text, printable
+from satura.report.text import number_text, printable, table_lines
 
 _HEADINGS = ("order", "levels", "spans", "tops", "shared", "peak nodes", "final nodes", "seconds")
 _UNKNOWN = "-"
@@ -17,11 +17,7 @@ _CAPTION = "The shape of each order, and how well each metric foretells the peak
 
 
 def order_lines(results: Sequence[OrderResult], best: OrderResult | None) -> list[str]:
-    rows = [_HEADINGS, *map(_cells, results)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    ]
+    lines = table_lines([_HEADINGS, *map(_cells, results)])
     return lines + _remarks(results, best)
 
 

@@ -68,6 +68,14 @@ def distinct_names(named: list[tuple[str, str]]) -> dict[str, str]:
     return {id_: name if uses[name] == 1 else f"{name} (id {id_})" for id_, name in named}
 
 
+def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The first column is aligned to the left, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    ]
+
+
 def count_lines(count: Count, *, full: bool) -> list[str]:
     if count.infinite:
         return ["states: infinite"]
@@ -89,10 +97,10 @@ def count_lines(count: Count, *, full: bool) -> list[str]:
 
 
 def pump_lines(pump: Pump, names: Names) -> list[str]:
-    lines = [f"  growing without limit: {_listed(names.places[p] for p in pump.growing)}"]
+    lines = [f"  growing without limit: {listed(names.places[p] for p in pump.growing)}"]
     if pump.prefix:
-        lines.append(f"  first fire: {_listed(names.events[event] for event in pump.prefix)}")
-    return [*lines, f"  repeat for ever: {_listed(names.events[event] for event in pump.cycle)}"]
+        lines.append(f"  first fire: {listed(names.events[event] for event in pump.prefix)}")
+    return [*lines, f"  repeat for ever: {listed(names.events[event] for event in pump.cycle)}"]
 
 
 def result_line(result: Result) -> str:
@@ -129,7 +137,7 @@ def step_lines(steps: Sequence[Step], names: Names, *, abridged: bool) -> list[s
         step = steps[index]
         changes = [*step.notes, *names.changes(step.changes)]
         effect = (
-            (_listed(changes) if abridged else ", ".join(changes)) if step.changes else "no change"
+            (listed(changes) if abridged else ", ".join(changes)) if step.changes else "no change"
         )
         cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width]
         lines.append("  ".join([f"{index + 1:{margin}}", *cells, effect]).rstrip())
@@ -143,7 +151,7 @@ def _fault_text(fault: Signal) -> str:
     return f"fault{f' at {_line_of(fault.position)}' if fault.position else ''}: {fault.message}"
 
 
-def _listed(items: Iterable[str]) -> str:
+def listed(items: Iterable[str]) -> str:
     items = list(items)
     hidden = len(items) - _MOST_LISTED
     return ", ".join(items[:_MOST_LISTED]) + (f" and {hidden:,} more" if hidden > 0 else "")

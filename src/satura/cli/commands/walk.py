@@ -1,0 +1,174 @@
+"""`satura walk`"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from satura.cli import Status, flags
+from satura.cli.output import say, say_json
+from satura.cli.reporting import Report
+from satura.cli.saving import Contents, save_files
+from satura.cli.session import Session, Source
+from satura.model.errors import InputError, LimitError
+from satura.model.trace import Trace
+from satura.model.walks import Walks
+from satura.report import walks as text
+from satura.report.files import require_writable
+from satura.report.plots import figure_bytes, picture_format, require_plot_file
+from satura.report.text import plural, table_lines
+from satura.report.walks_plot import walks_figure
+
+if TYPE_CHECKING:
+    from satura.api.walking import Walking
+
+_OVERTIME_SECONDS = 0.3  # to narrate the trace, once the time is up
+_PICTURE_SECONDS = 3  # kept back from --timeout
+
+
+def walk(
+    session: Session,
+    source: Source,
+    report: Report,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--method",
+            metavar="METHOD",
+            help="pure, auto (the default), all, another preset, or parts. May be repeated.",
+        ),
+    ] = None,
+    steps: Annotated[
+        str | None, typer.Option(metavar="N|10x", help="Of each run; 10x is ten for each state.")
+    ] = None,
+    memory: Annotated[
+        str | None, typer.Option(metavar="N|6%", help="The most states that a walk may store.")
+    ] = None,
+    runs: Annotated[int, typer.Option(metavar="N", help="Of each method.")] = 5,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed, the same result.")] = 0,
+    weights: Annotated[
+        list[str] | None,
+        typer.Option("--weight", metavar="EVENT=W", help="How likely it is chosen. Default: 1."),
+    ] = None,
+    samples: Annotated[
+        int | None, typer.Option(metavar="N", help="Uniform states, to estimate the coverage.")
+    ] = None,
+    keep: Annotated[
+        int | None, typer.Option(metavar="N", help="The most visited states that are told apart.")
+    ] = None,
+    engine: Annotated[
+        str, typer.Option(metavar="NAME", help="For the exact count: auto, mdd or explicit.")
+    ] = "auto",
+    count_timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="For the exact count. Default: 20.")
+    ] = None,
+    jobs: flags.Jobs = None,
+    cluster: flags.Cluster = None,
+    shape: Annotated[bool, typer.Option("--shape", help="Describe the state graph.")] = False,
+    graph: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the state graph as GraphML.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Plot the walks, as .png, .svg or .pdf.")
+    ] = None,
+) -> None:
+    """Run random walks, and measure what they cover and miss."""
+    from satura.api.walking import Request, Walking
+    from satura.portfolio.executors import Workers
+
+    request = Request(
+        methods=tuple(methods or ["auto"]),
+        steps=steps,
+        memory=memory,
+        runs=runs,
+        seed=seed,
+        weights=dict(map(_parse_weight, weights or ())),
+        samples=samples,
+        keep=keep,
+        shape=shape or graph is not None,
+        engine=engine,
+        count_timeout=count_timeout,
+    )
+    walking = Walking(request, Workers(jobs, cluster))
+    _require_outputs(graph, plot)
+    spare = _PICTURE_SECONDS if plot or report.wanted else 0
+    reason = session.run(lambda: walking.run(session.load(source), session.budget, spare))
+    walks = walking.result(reason)
+    if session.json:
+        say_json(text.walks_document(walks))
+    else:
+        say(_lines(session, walks))
+
+    files: dict[Path, Contents] = {}
+    if (graph or plot) and not session.budget.cancelled:
+        reason = session.run(lambda: _render(session, walking, graph, plot, files)) or reason
+    missing = {
+        path: LimitError(reason or walks.reason)
+        for path in (graph, plot)
+        if path and path not in files
+    }
+    is_usable = save_files(files | missing)
+    if report.wanted:
+        report.save(session, text.walks_sections(walks, getattr(session, "model", None)))
+    if not is_usable:
+        raise typer.Exit(Status.BAD_INPUT)
+    session.exit(undecided=bool(missing) or walks.reason is not None)
+
+
+def _parse_weight(flag: str) -> tuple[str, float]:
+    name, _, weight = flag.rpartition("=")
+    try:
+        return name, float(weight if name else "")
+    except ValueError:
+        raise InputError(f"--weight takes EVENT=NUMBER, such as fail=0.1, not {flag!r}") from None
+
+
+def _require_outputs(graph: Path | None, plot: Path | None) -> None:
+    if graph and plot and graph.absolute() == plot.absolute():
+        raise InputError("--graph and --plot each need a file of their own")
+    if graph:
+        require_writable(graph)
+    if plot:
+        require_plot_file(plot)
+
+
+def _lines(session: Session, walks: Walks) -> Iterator[str]:
+    yield from text.heading_lines(walks)
+    if walks.methods:
+        best = text.best_method(walks)
+        yield from table_lines(text.coverage_rows(walks, session.model))
+        yield from text.finding_lines(walks, best, session.model)
+        if best.missed.trace is not None:
+            yield from _trace_lines(session, best.missed.trace)
+    if walks.shape is not None:
+        yield from text.shape_lines(walks.shape)
+    if walks.reason is not None:
+        yield f"unfinished: {walks.reason}"
+
+
+def _trace_lines(session: Session, trace: Trace) -> Iterator[str]:
+    from satura.cli.narration import Narrator
+
+    narrator = Narrator(session.model, session.overtime(_OVERTIME_SECONDS))
+    yield f"  a nearest unvisited state, {plural(len(trace.events), 'step')} away:"
+    try:
+        yield from narrator.lines(trace, narrator.replay(trace), abridged=True)
+    except LimitError as error:
+        yield f"    not shown: {error}; --json still gives it"
+
+
+def _render(
+    session: Session,
+    walking: "Walking",
+    graph: Path | None,
+    plot: Path | None,
+    files: dict[Path, Contents],
+) -> None:
+    session.budget.status = "drawing"
+    if plot and (walks := walking.result(None)).runs:
+        files[plot] = figure_bytes(walks_figure(session.model.name, walks), picture_format(plot))
+    if graph and walking.graph is not None:
+        from satura.coverage.graph import graphml
+
+        files[graph] = graphml(walking.graph)

@@ -1,0 +1,1 @@
+"""What random walks saw, measured against the exact state space."""
