@@ -1,5 +1,6 @@
 """The flags `--report` and `--open`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from satura.model.errors import InputError, Position
 from satura.report.files import require_writable
 from satura.report.sections import Section
 
-_OVERTIME_SECONDS = 0.6  # for the drawings, once the time is up
+_OVERTIME_SECONDS = 0.4  # for the drawings, once the time is up
 
 
 class Report:
@@ -54,5 +55,12 @@ class Report:
 def _open_in_browser(path: Path) -> None:
     import webbrowser
 
-    if not webbrowser.open(path.absolute().as_uri()):
+    output = os.dup(1)
+    os.dup2(2, 1)  # browsers chatter, and must not add to the answer or hold its pipe open
+    try:
+        is_open = webbrowser.open(path.absolute().as_uri())
+    finally:
+        os.dup2(output, 1)
+        os.close(output)
+    if not is_open:
         complain(f"warning: no browser was found; open {path} yourself")

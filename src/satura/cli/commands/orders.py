@@ -69,10 +69,11 @@ def orders(
         lambda: comparing.run(session.load(source), session.budget, spare_seconds=spare)
     )
     results, best = comparing.results(reason), comparing.best
+    best_result = best.result if best else None
     if session.json:
-        say_json(orders_document(results, best and best.result))
+        say_json(orders_document(results, best_result))
     else:
-        say(order_lines(results, best and best.result))
+        say(order_lines(results, best_result))
 
     files: dict[Path, Contents] = {}
     if csv:
@@ -91,9 +92,7 @@ def orders(
     is_usable = save_files(files | missing)
     if report.wanted:
         shapes = [(trial.result, trial.shape) for trial in comparing.trials]
-        report.save(
-            session, [orders_section(source.path.name, results, best and best.result, shapes)]
-        )
+        report.save(session, [orders_section(source.path.name, results, best_result, shapes)])
     if not is_usable:
         raise typer.Exit(Status.BAD_INPUT)
     session.exit(undecided=bool(missing) or any(result.states is None for result in results))

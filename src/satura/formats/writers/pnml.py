@@ -18,7 +18,7 @@ _NOT_IN_ID = re.compile(r"[^A-Za-z0-9_.-]+")
 def lines(net: Outline) -> Iterator[str]:
     model = net.model
     # Every id of a file is an XML name, and differs from all the others.
-    wanted = [node.id for node in (*model.variables, *model.events)]
+    wanted = [place.id for place in model.variables] + [event.id for event in model.events]
     *ids, net_id, page_id = unique(map(_xml_name, [*wanted, "net", "page"]))
     places, transitions = ids[: len(model.variables)], ids[len(model.variables) :]
     taken = set(ids)

@@ -70,7 +70,7 @@ class Diagrams:
             return self._whole
         skeleton = self._skeleton
         part = skeleton.around(
-            reversed(fired) if fired else skeleton.from_the_start(), MOST_ARRANGED
+            reversed(fired) if fired else range(len(skeleton.transitions)), MOST_ARRANGED
         )
         if not part.size:
             part.places = {

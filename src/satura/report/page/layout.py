@@ -55,6 +55,7 @@ def _by_layers(size: int, edges: Sequence[Edge]) -> Points | None:
         return None
     statements = [
         "rankdir=LR; nodesep=0.7; ranksep=0.7; splines=false",
+        "pack=36; packmode=array_i",  # separate pieces form a grid
         'node [label="" shape=box width=0.5 height=0.5]',
         *map(str, range(size)),
         *(f"{source} -> {target}" for source, target in edges),

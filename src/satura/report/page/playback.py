@@ -109,6 +109,7 @@ class Recording:
     def _frame(self, number: int, step: Step) -> Frame:
         *place, title = self._names.columns(step.event)
         changes = [text.replace(" -> ", " → ") for text in self._names.changes(step.changes)]
+        changes = [*step.notes, *changes]
         faults = [fault.message for fault in step.faults]
         return Frame(
             number,

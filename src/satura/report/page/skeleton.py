@@ -79,16 +79,6 @@ class Skeleton:
                 part.places[place] = part.size
         return part
 
-    def from_the_start(self) -> Iterator[int]:
-        """The transitions, with those that need initial tokens first."""
-        marked = {self.place_of[v] for v, tokens in enumerate(self.model.initial_state) if tokens}
-        for transition in range(len(self.transitions)):
-            self._budget.check()
-            links = self.links(transition)
-            if all(link.place in marked for link in links if link.kind in ("input", "read")):
-                yield transition
-        yield from range(len(self.transitions))
-
 
 def _owners(families: Sequence[Family]) -> list[int]:
     return [number for number, family in enumerate(families) for _ in family.members]
