@@ -1,5 +1,6 @@
 """A net that is put together in Python."""
 
+import numbers
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
@@ -7,6 +8,7 @@ from satura.formats import warn_if_empty
 from satura.formats.net import ArcKind, NetBuilder
 from satura.formats.numbers import integer, token_count
 from satura.model.errors import InputError
+from satura.model.expressions import Real
 from satura.model.system import Model
 
 Places = str | Iterable[str] | Mapping[str, int]  # one, several with repeats, or with their counts
@@ -39,9 +41,15 @@ class Net:
         inhibitors: Places = (),
         resets: str | Iterable[str] = (),
         priority: int = 0,
+        rate: float | None = None,
+        weight: float | None = None,
     ) -> str:
-        """Add a transition between places that were added before, and return its name."""
+        """Add a transition between places that were added before, and return its name.
+
+        In a stochastic net, each has a `rate`, or is immediate and has a `weight`.
+        """
         owner = f"transition {name!r}"
+        pace = _pace(rate, weight, owner)
         sides: dict[ArcKind, Places] = {
             "input": inputs,
             "output": outputs,
@@ -54,9 +62,11 @@ class Net:
             raise InputError(f"{owner} has an inhibitor arc of weight 0; remove it")
         rank = integer(priority, f"the priority of {owner}")
         transition = self._net.add_transition(_name(name), priority=rank)
-        for kind, weights in arcs.items():
-            for place, weight in weights.items():
-                self._net.add_arc(kind, place, transition, weight)
+        added = self._net.transition_at[transition]
+        added.rate, added.immediate = pace, weight is not None
+        for kind, counts in arcs.items():
+            for place, count in counts.items():
+                self._net.add_arc(kind, place, transition, count)
         return name
 
     def final(self, marking: Places) -> None:
@@ -74,6 +84,15 @@ class Net:
                 raise InputError(f"{owner} names {name!r}, which is not a place; add it first")
             counts[self._net.places[name]] = token_count(count, f"the count of {name!r} in {owner}")
         return counts
+
+
+def _pace(rate: float | None, weight: float | None, owner: str) -> Real | None:
+    if rate is not None and weight is not None:
+        raise InputError(f"{owner} has a rate or a weight, not both")
+    value = weight if rate is None else rate
+    if value is not None and not (isinstance(value, numbers.Real) and 0 < value <= 1e100):
+        raise InputError(f"the rate or weight of {owner} must be a number above 0, not {value!r}")
+    return None if value is None else Real(float(value))
 
 
 def _name(name: object) -> str:

@@ -7,8 +7,8 @@ from typing import Any, Literal, TypeVar
 
 from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
-from satura.model.expressions import MAX_VALUE, Assign, Expression, Operation, Operator, Read
-from satura.model.system import Component, Event, Model, Point, Variable
+from satura.model.expressions import MAX_VALUE, Assign, Expression, Operation, Operator, Read, Real
+from satura.model.system import Component, Event, Markov, Model, Point, Variable
 
 T = TypeVar("T")
 ArcKind = Literal["input", "output", "read", "inhibitor", "reset"]
@@ -34,6 +34,8 @@ class Transition:
     point: Point | None
     # Kind, place, weight, kind, place, weight...: a tuple for each is four times larger.
     flat_arcs: list[Any] = field(default_factory=list)
+    rate: Expression | None = None  # in a stochastic net; the weight, if it is immediate
+    immediate: bool = False
 
     def arcs(self) -> Iterator[tuple[ArcKind, int, int]]:
         parts = iter(self.flat_arcs)
@@ -131,30 +133,49 @@ class NetBuilder:
 
     def build(self, budget: Budget | None = None) -> Model:
         budget = budget or Budget()
-        rules = _FiringRules(self.place_at)
+        rules, markov = _FiringRules(self.place_at), self._markov()
         return Model(
             self.name,
             tuple(self._variables(budget)),
-            tuple(self._events(rules, budget)),
+            tuple(self._events(rules, markov, budget)),
             tuple(self._components),
             self._valid_end(rules, budget),
             warnings=tuple(self.warnings),
+            markov=markov,
         )
+
+    def _markov(self) -> Markov | None:
+        """With weights alone, time is counted in firings."""
+        if all(transition.rate is None for transition in self.transition_at):
+            return None
+        for t in self.transition_at:
+            if t.rate is None:
+                message = f"transition {t.id!r} needs a rate or a weight, as the others have"
+                raise InputError(message, t.position)
+            value = t.rate.value if isinstance(t.rate, Real) else t.rate
+            if isinstance(value, int | float) and not 0 < value <= 1e100:
+                what = f"the {'weight' if t.immediate else 'rate'} of transition {t.id!r}"
+                problem = "negative" if value < 0 else "not above 0 and at most 1e100"
+                raise InputError(f"{what} is {problem} ({value:.10g})", t.position)
+        return "dtmc" if all(t.immediate for t in self.transition_at) else "ctmc"
 
     def _variables(self, budget: Budget) -> Iterator[Variable]:
         for p in self.place_at:
             budget.check()
             yield Variable(p.id, p.name, p.tokens, 0, p.capacity, p.component, (), p.point)
 
-    def _events(self, rules: "_FiringRules", budget: Budget) -> Iterator[Event]:
+    def _events(
+        self, rules: "_FiringRules", markov: Markov | None, budget: Budget
+    ) -> Iterator[Event]:
         # Only the order of the priorities matters, so engines get them as 0, 1, 2...
-        stated = sorted({transition.priority for transition in self.transition_at})
+        stated = sorted({(t.immediate, t.priority) for t in self.transition_at})
         ranks = {priority: rank for rank, priority in enumerate(stated)}
         for t in self.transition_at:
             budget.check()
             guard, effect = rules.of(t)
-            rank = ranks[t.priority]
-            yield Event(t.id, t.name, guard, effect, t.component, t.position, (), rank, t.point)
+            rank, vanishes = ranks[t.immediate, t.priority], t.immediate and markov == "ctmc"
+            origin = t.component, t.position
+            yield Event(t.id, t.name, guard, effect, *origin, (), rank, t.point, t.rate, vanishes)
 
     def _valid_end(self, rules: "_FiringRules", budget: Budget) -> Expression:
         places = range(len(self.place_at))

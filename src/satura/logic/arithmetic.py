@@ -204,6 +204,9 @@ class Arithmetic:
                 raise InputError(f"{word.value!r} is a number, so it has no index", position)
             if word in scope.slots:
                 return _slot(scope.slots[word])
+            if word in scope.reals:
+                message = f"{word} must be a whole number here, but it is {scope.reals[word]}"
+                raise InputError(message, position)
             value = scope.constants[word]
             return lambda _: value
         if not context.places:

@@ -22,9 +22,10 @@ class Scope:
     constants: Mapping[str, int]
     slots: Mapping[str, int] = field(default_factory=dict)  # loop variable -> index in Bindings
     size: int = len(NO_BINDINGS)
+    reals: Mapping[str, float] = field(default_factory=dict)  # constants that only rates may use
 
     def __contains__(self, name: str) -> bool:
-        return name in self.slots or name in self.constants
+        return name in self.slots or name in self.constants or name in self.reals
 
     def bind(self, name: str, position: Position) -> "Scope":
         """This scope with one more variable. Those whose name is empty cannot be read."""

@@ -5,6 +5,7 @@ import re
 from satura.formats.document import Element, text_of
 from satura.formats.net import NetBuilder, Transition
 from satura.formats.pnml.labels import Labels, describe, spelling_of
+from satura.formats.pnml.rates import Rates
 from satura.formats.timing import Timing
 
 # A delay from one of these can be of any length, so it rules out no order of firing.
@@ -19,6 +20,7 @@ class Clocks:
     def __init__(self, timing: Timing) -> None:
         self._timing = timing
         self._delayed: list[Transition] = []
+        self._rates = Rates()
 
     def check_ages(self, labels: Labels) -> None:
         """Of the tokens in a place or on an arc."""
@@ -40,6 +42,8 @@ class Clocks:
             self._meet(labels, f"has a delay of the type {distribution[:60]!r}")
         if labels.is_true("timed") or distribution != "IMMEDIATE":
             self._delayed.append(transition)
+        if not self._timing.ignored:
+            self._rates.read(labels, transition)
 
     def finish(self, net: NetBuilder) -> None:
         if self._timing.ignored:
@@ -51,6 +55,7 @@ class Clocks:
             last = min((transition.priority for transition in net.transition_at), default=0) - 1
             for transition in self._delayed:
                 transition.priority = last
+        self._rates.finish(net)
         net.warnings += self._timing.warnings()
 
     def _meet(self, labels: Labels, problem: str) -> None:

@@ -23,7 +23,7 @@ _PLACE_LABELS = {
 _TRANSITION_LABELS = {
     key: key
     for key in ("name", "priority", "timed", "rate", "delay", "type", "subprocess", "emitor")
-}
+} | {"infiniteserver": "infiniteserver"}
 _COMMON_LABELS = frozenset({"name", "marking"})  # a node with no others needs no more checks
 
 _REFERENCES = {"referencePlace": "place", "referenceTransition": "transition"}

@@ -7,6 +7,7 @@ from pathlib import Path
 from satura.formats.constants import check_constants
 from satura.formats.files import read_text
 from satura.formats.spn.program import Program
+from satura.formats.spn.rates import is_rate
 from satura.logic.grammar import load_parser
 from satura.logic.source import Source, children, tokens
 from satura.model.budget import Budget
@@ -19,12 +20,13 @@ VERSION = "1"
 _HEADER = re.compile(r"(?:\s+|#.*)*+(?P<line>(?:spn\s+(?P<version>[0-9][\w.]*))?)")
 
 
-def read_spn(path: Path, constants: Mapping[str, int], budget: Budget) -> Model:
+def read_spn(path: Path, constants: Mapping[str, float], budget: Budget) -> Model:
     source = Source(read_text(path), str(path))
     _check_version(source)
     (block,) = children(source.parse(load_parser(("formula.lark", "spn.lark"), "file"), budget))
     parameters = [tokens(node)[0].value for node in children(block) if node.data == "param"]
-    check_constants(constants, parameters, path)
+    has_rates = bool(constants) and any(map(is_rate, block.iter_subtrees()))
+    check_constants(constants, parameters, path, reals=has_rates)
     return Program(source, path.stem, constants, budget).run(block)
 
 

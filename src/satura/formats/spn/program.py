@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from satura.formats.net import ArcKind, NetBuilder
 from satura.formats.spn.arcs import multiset, test_arcs
+from satura.formats.spn.rates import Rate, Rates, is_rate, mentions_real
 from satura.logic.arithmetic import Context, Pattern
 from satura.logic.compiler import Compiler
 from satura.logic.names import Names, Namespace
@@ -13,6 +14,8 @@ from satura.logic.source import Node, Source, children, tokens
 from satura.logic.syntax import Property, Truth
 from satura.model.budget import Budget
 from satura.model.errors import InputError
+from satura.model.evaluation import evaluate
+from satura.model.expressions import Real
 from satura.model.system import Model
 
 Action = Callable[[Bindings, int | None], None]  # given the loop variables and the component
@@ -23,13 +26,14 @@ class Program:
     """Places are declared first, then transitions, then properties, so any may be used early."""
 
     def __init__(
-        self, source: Source, name: str, overrides: Mapping[str, int], budget: Budget
+        self, source: Source, name: str, overrides: Mapping[str, float], budget: Budget
     ) -> None:
         self._source = source
         self._overrides = overrides
         self._budget = budget
         self._net = net = NetBuilder(name)
         self._constants: dict[str, int] = {}
+        self._reals: dict[str, float] = {}
         self._components: set[tuple[int | None, str]] = set()
         self._properties: dict[str, Property] = {}
         self._after_places: _Postponed = []
@@ -41,9 +45,10 @@ class Program:
         self._expansion = Expansion(budget)
         self._compiler = Compiler(source, self._names, self._expansion)
         self._arithmetic = self._compiler.arithmetic
+        self._rates = Rates(source, self._compiler, self._expansion)
 
     def run(self, block: Node) -> Model:
-        context = Context(Scope(self._constants), behaviour=False)
+        context = Context(Scope(self._constants, reals=self._reals), behaviour=False)
         statements = []
         for node in children(block):
             if node.data in ("param", "let"):
@@ -59,15 +64,20 @@ class Program:
             postponed.clear()
         model = self._net.build(self._budget)
         properties = tuple(self._properties.values())
-        return replace(model, constants=self._constants, properties=properties)
+        reals = {name: Real(value) for name, value in self._reals.items()}
+        return replace(model, constants=self._constants, properties=properties, definitions=reals)
 
     def _define(self, node: Node, context: Context) -> None:
         name = tokens(node)[0].value
-        if name in self._constants:
+        if name in context.scope:
             raise self._source.error(f"{name!r} is already defined", node)
-        default = self._arithmetic.number(children(node)[0], context)
-        given = self._overrides.get(name)
-        self._constants[name] = default(NO_BINDINGS) if given is None else int(given)
+        (amount,), given = children(node), self._overrides.get(name)
+        if isinstance(given, float) or mentions_real(amount, self._reals):
+            real = self._rates.compile(amount, context.constant())(NO_BINDINGS)
+            self._reals[name] = float(evaluate(real, ()) if given is None else given)
+        else:
+            default = self._arithmetic.number(amount, context)
+            self._constants[name] = default(NO_BINDINGS) if given is None else given
 
     def _block(self, block: Node, context: Context) -> Action:
         steps: list[tuple[Number | None, Action | None]] = []  # a `let`, or a statement
@@ -174,6 +184,7 @@ class Program:
             for reference in children(clause)
         ]
         priority = self._priority(clauses, context)
+        rate, is_immediate = self._rate(clauses, context)
 
         def declare(bindings: Bindings, component: int | None) -> None:
             tests: list[tuple[ArcKind, int, int]] = []
@@ -185,6 +196,9 @@ class Program:
             transition = net.add_transition(
                 id, component=component, position=pattern.position, priority=priority(bindings)
             )
+            if rate is not None:
+                added = net.transition_at[transition]
+                added.rate, added.immediate = rate(bindings), is_immediate
             for kind, side, position in sides:
                 for place, weight in multiset(side(bindings), position).items():
                     net.add_arc(kind, place, transition, weight, position)
@@ -201,6 +215,15 @@ class Program:
         if len(stated) > 1:
             raise self._source.error("a transition has one priority", stated[1])
         return self._arithmetic.number(children(stated[0])[0], context) if stated else lambda _: 0
+
+    def _rate(self, clauses: list[Node], context: Context) -> tuple[Rate | None, bool]:
+        """With whether it is a weight."""
+        stated = [*filter(is_rate, clauses)]
+        if len(stated) > 1:
+            raise self._source.error("a transition has one rate, or one weight", stated[1])
+        if not stated:
+            return None, False
+        return self._rates.compile(children(stated[0])[0], context), stated[0].data == "weight"
 
     def _final(self, node: Node, context: Context) -> Action:
         marking = self._arithmetic.quantity(children(node)[0], context)

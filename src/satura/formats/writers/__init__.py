@@ -10,6 +10,7 @@ from satura.formats.writers import dot, pnml, spn, tina
 from satura.formats.writers.outline import Outline
 from satura.model.budget import Budget
 from satura.model.errors import InputError
+from satura.model.expressions import Real
 from satura.model.system import Model
 
 
@@ -52,13 +53,25 @@ def write_net(model: Model, format: str, budget: Budget, drop: Collection[str] =
         model = replace(model, valid_end=0)
     if "rates" in drop:
         model = replace(model, markov=None)
-    if model.markov is not None and format != "dot":
-        raise InputError("the net's rates cannot be written; leave them out with --drop rates")
+    if model.markov is not None and (problem := _rates_problem(model, format)):
+        raise InputError(f"{problem}; write .spn, or leave the rates out with --drop rates")
     net = Outline(model, budget)
     text = "".join(f"{line}\n" for line in WRITERS[format].lines(net))
     if format != "dot":
         net.warnings += _losses(model)
     return Written(text, net.warnings)
+
+
+def _rates_problem(model: Model, format: str) -> str | None:
+    if format != "pnml":
+        return "Tina's format has no rates" if format == "tina" else None
+    timed = [event for event in model.events if model.markov == "ctmc" and not event.immediate]
+    if len({event.priority for event in timed}) > 1:
+        return "in PNML, timed transitions have no priorities"
+    if not timed and all(event.rate in (1, Real(1.0)) for event in model.events):
+        return "in PNML, a net whose weights are all 1 is a plain net"
+    varying = (event.id for event in model.events if not isinstance(event.rate, int | Real))
+    return next((f"in PNML, the rate of {id!r} cannot follow the marking" for id in varying), None)
 
 
 def _losses(model: Model) -> Iterator[str]:

@@ -8,6 +8,7 @@ from itertools import count
 from satura.formats.pnml.reader import EMPTY_FINAL_MARKING
 from satura.formats.words import one_line, unique
 from satura.formats.writers.outline import Outline
+from satura.formats.writers.rates import rate_text
 from satura.logic.names import listing
 from satura.model.system import Point
 
@@ -47,6 +48,11 @@ def lines(net: Outline) -> Iterator[str]:
         if model.has_priorities:
             extensions["priorities"] = None
             labels += f"<priority><value>{transition.priority + 1}</value></priority>"
+        if model.markov is not None and transition.rate is not None:
+            extensions["rates"] = None
+            is_timed = str(model.markov == "ctmc" and not transition.immediate).lower()
+            labels += f"<timed><value>{is_timed}</value></timed>"
+            labels += f"<rate><value>{rate_text(transition.rate, ())}</value></rate>"
         yield f'   <transition id="{transitions[index]}">{labels}</transition>'
     # More tools read inhibitor arcs than capacities, and they agree on what those mean.
     for index, _, arcs in net.transitions(capacities=False):

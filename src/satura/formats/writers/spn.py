@@ -7,6 +7,7 @@ from satura.formats.files import MAX_TEXT_BYTES
 from satura.formats.spn import VERSION
 from satura.formats.words import one_line, telling_names, unique
 from satura.formats.writers.outline import Outline
+from satura.formats.writers.rates import rate_text
 from satura.model.arcs import Arcs
 from satura.model.errors import InputError
 
@@ -50,7 +51,11 @@ def _statements(net: Outline) -> Iterator[str]:
     yield ""
     for index, transition, arcs in net.transitions(capacities=True):
         priority = f"  priority {transition.priority}" if transition.priority else ""
-        yield f"transition {names[index]}: {_rule(arcs, places)}{priority}"
+        rate = ""
+        if model.markov is not None and transition.rate is not None:
+            word = "rate" if model.markov == "ctmc" and not transition.immediate else "weight"
+            rate = f"  {word} {rate_text(transition.rate, places)}"
+        yield f"transition {names[index]}: {_rule(arcs, places)}{rate}{priority}"
     for final in net.finals:
         yield f"final {_sum(final.items(), places)}"
 
