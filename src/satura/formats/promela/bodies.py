@@ -55,7 +55,7 @@ class BodyReader:
             step = made("assign", f"{name} = {self._text(value)}", reference(name), value)
             if not isinstance(declared.type, Scalar):
                 step = made("condition", f"{declared.type.name} {name}", number(1, name))
-            elif declared.size is None:
+            elif len(declared.initial) == 1:  # so, as in SPIN, an array gets it only at index 0
                 declared.initial = []
             steps += self._statement(step)
         return steps

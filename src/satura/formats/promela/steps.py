@@ -6,6 +6,7 @@ An atomic sequence is one event, whose effect runs on to where the sequence ends
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from satura.formats.promela.actions import Action, Remarks
@@ -18,9 +19,9 @@ from satura.formats.promela.parsing import refuse
 from satura.formats.promela.program import MAX_PROCESSES
 from satura.formats.promela.storage import Process, Storage
 from satura.formats.promela.views import View
-from satura.formats.promela.words import Word
 from satura.model.budget import Budget
 from satura.model.caching import cached_property
+from satura.model.errors import InputError
 from satura.model.expressions import Assign, Effect, Expression, Jump, Statement, compare
 from satura.model.inspection import conjuncts
 from satura.model.rewriting import fold
@@ -66,18 +67,14 @@ class Steps:
         )
         self._actions: dict[tuple[Process, Node, bool], Action] = {}
         self._known_ways: dict[_Point, list[_Way]] = {}
-        self._readiness: dict[tuple[Process, bool, Send | None], Expression | None] = {}
+        self._readiness: dict[tuple[Process, bool], Expression | None] = {}
         self._rests: dict[tuple[Process, Node], None] = {}  # the states that may be stored
         self._ids: set[str] = set()
         self._unexplored: list[tuple[Process, Node]] = []
 
     def view(self, process: Process | None, scope: Scope, timeout: bool | None = None) -> View:
-        def is_enabled(other: Process, word: Word) -> Expression:
-            if (ready := self._ready(other, bool(timeout), None)) is None:
-                raise refuse("enabled is supported only for processes that do not use it", word)
-            return ready
-
-        return View(self._storage, process, scope, is_enabled, timeout)
+        readiness = partial(self._ready, timeout=bool(timeout))
+        return View(self._storage, process, scope, readiness, timeout)
 
     def events(self) -> list[Event]:
         for process in self._storage.processes.values():
@@ -191,7 +188,7 @@ class Steps:
     def _find_ways(self, point: _Point) -> Iterator[_Way]:
         process, state, timeout = point
         is_inside = state.d_step is not None  # where the first way that is open is taken
-        allowed = 1 if is_inside else self._allowed(process, timeout, None)
+        allowed = 1 if is_inside else self._allowed(process, timeout)
         tests: list[list[Expression]] = []  # by transition
         for index, transition in enumerate(process.proctype.flow.transitions(state)):
             self._budget.check()
@@ -209,6 +206,8 @@ class Steps:
         yield _Way(action.guard, action.effect, (move,))
         if not isinstance(action, Send):
             return
+        if action.meetings and self._program.has_priorities:
+            raise InputError("priorities cannot be combined with rendezvous", action.node.position)
         listeners = {
             at: None for channel in action.meetings for at in self._listeners.get(channel, ())
         }
@@ -224,7 +223,7 @@ class Steps:
             receive = self._action(process, transition.node, False)
             assert isinstance(receive, Receive)
             for condition, effect in handshakes(action, receive):
-                allowed = self._allowed(process, False, action)
+                allowed = self._provided(process, False)
                 yield _Way(
                     fold("and", process.at(state), condition, is_free, allowed),
                     effect,
@@ -276,17 +275,14 @@ class Steps:
             self._actions[process, node, timeout] = _kind(node)(node, view, self.remarks)
         return self._actions[process, node, timeout]
 
-    def _allowed(self, process: Process, timeout: bool, offer: Send | None) -> Expression:
+    def _allowed(self, process: Process, timeout: bool) -> Expression:
         """By its `provided` clause, and by the priorities of the others."""
         conditions = [self._provided(process, timeout)]
         for other in self._storage.processes.values() if self._program.has_priorities else ():
             outranks = fold(">", other.priority, process.priority)
             if other.pid != process.pid and outranks != 0:
-                ready = self._ready(other, timeout, offer)
-                assert ready is not None
-                conditions.append(
-                    fold("not", fold("and", outranks, ready, self._provided(other, timeout)))
-                )
+                ready = self._ready(other, timeout), self._provided(other, timeout)
+                conditions.append(fold("not", fold("and", outranks, *ready)))
         return fold("and", *conditions)
 
     def _provided(self, process: Process, timeout: bool) -> Expression:
@@ -295,27 +291,21 @@ class Steps:
             return 1
         return self.view(process, proctype.scope, timeout).value(proctype.provided)
 
-    def _ready(self, process: Process, timeout: bool, offer: Send | None) -> Expression | None:
-        """SPIN's `enabled`, for which a rendezvous send needs no partner. None if it needs itself."""
-        key, flow = (process, timeout, offer), process.proctype.flow
-        if key in self._readiness:
-            return self._readiness[key]
-        self._readiness[key] = None
-
-        def test(transition: Transition) -> Expression:
-            if offer is not None:
-                return self._accepts(process, transition, offer)
-            action = self._action(process, transition.node, timeout)
-            return fold(
-                "or", action.guard, *(action.meetings.values() if isinstance(action, Send) else ())
-            )
-
-        states = (state for state in flow.states if state.d_step is None)
-        cases = (
-            fold("and", process.at(s), fold("or", *map(test, flow.transitions(s)))) for s in states
-        )
-        self._readiness[key] = fold("or", *cases)
-        return self._readiness[key]
+    def _ready(self, process: Process, timeout: bool) -> Expression:
+        """SPIN's `enabled`, for which a rendezvous send needs no partner."""
+        if (process, timeout) not in self._readiness:
+            self._readiness[process, timeout] = None
+            flow, cases = process.proctype.flow, []
+            for state in (state for state in flow.states if state.d_step is None):
+                actions = [self._action(process, t.node, timeout) for t in flow.transitions(state)]
+                tests = [action.guard for action in actions]
+                tests += (w for a in actions if isinstance(a, Send) for w in a.meetings.values())
+                cases.append(fold("and", process.at(state), fold("or", *tests)))
+            self._readiness[process, timeout] = fold("or", *cases)
+        if (ready := self._readiness[process, timeout]) is None:
+            name = process.proctype.name
+            raise refuse(f"whether {name} is enabled depends on whether it is enabled", name)
+        return ready
 
 
 def _kind(node: Node) -> type[Action]:

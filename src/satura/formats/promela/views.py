@@ -15,7 +15,7 @@ from satura.logic.names import suggest
 from satura.model.expressions import Expression, Read
 from satura.model.rewriting import fold
 
-Readiness = Callable[[Process, Word], Expression]  # whether a process can move, for `enabled`
+Readiness = Callable[[Process], Expression]  # whether a process can move, for `enabled`
 
 
 class Port(NamedTuple):
@@ -73,7 +73,7 @@ class View(Terms):
             case "call", ["enabled" | "get_priority" as function, pid]:
                 chosen = self.numbered(self.value(pid), list(self.storage.processes.values()))
                 if function == "enabled":
-                    return _sum([(when, self._readiness(p, function)) for when, p in chosen])
+                    return _sum([(when, self._readiness(p)) for when, p in chosen])
                 return _sum([(fold("and", when, p.exists), p.priority) for when, p in chosen])
             case "call", [function, channel]:
                 return self._probe(function, self.port(ungrouped(channel)))

@@ -1,0 +1,194 @@
+"""Small random Promela programs, which SPIN accepts and whose steps are all defined."""
+
+import random
+
+HEADER = """\
+mtype = { red, blue };
+typedef Pair { byte a[2]; bit b = 1 };
+byte x, y = 1; bit z; byte v[3]; unsigned u : 2; Pair s, t;
+chan q = [2] of { mtype, byte };
+chan w = [1] of { Pair };
+inline bump(n) { n = (n + 1) % 3 }
+"""
+FEATURES = (
+    "rendezvous buffer atomic d_step unless timeout run provided priority goto declare loops remote"
+).split()
+
+
+class Generator:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.features = set(self.random.sample(FEATURES, self.random.randint(3, 7)))
+        self.features -= {"priority"} if "rendezvous" in self.features else set()
+        self.is_first = True  # a remote reference has to come after its label
+        self.names = 0
+        self.labels = []
+        self.runs = 0
+
+    def one(self, *options):
+        chosen = self.random.choice(options)
+        return chosen() if callable(chosen) else chosen
+
+    def fresh(self, stem):
+        self.names += 1
+        return f"{stem}{self.names}"
+
+    def byte(self):
+        """Only these receive: on backtracking, SPIN puts a truncated value back in the channel."""
+        return self.one("x", "x", "y", "k", "k", "v[x % 3]", "v[1]", "s.a[z]")
+
+    def variable(self):
+        return self.one(*[self.byte] * 4, "z", "u")
+
+    def value(self):
+        a, b = self.variable(), self.variable()
+        return self.one("0", "1", "2", a, f"({a} + 1) % 3", f"({a} + {b}) % 3", "_pid % 3",
+                        f"({a} > {b} -> 2 : {b})", f"({a} - {b}) & 1")  # fmt: skip
+
+    def comparison(self):
+        return f"{self.variable()} {self.one('==', '!=', '<', '>=')} {self.one(0, 1, 2, 'y')}"
+
+    def condition(self):
+        options = [self.comparison] * 4
+        options += [lambda: f"({self.comparison()} {self.one('&&', '||')} {self.comparison()})"]
+        if "buffer" in self.features:
+            options += [lambda: self.one("nempty(q)", "nfull(q)", "len(q) == 1", "q??[blue, 1]")]
+        if "run" in self.features:
+            options += [lambda: f"_nr_pr {self.one('<', '>')} 2"]
+        return self.one(*options)
+
+    def action(self):
+        """It never blocks."""
+        assignment = f"{self.variable()} = {self.value()}"
+        return self.one(*[assignment] * 6, "skip", "z++", "u--", "bump(y)", 'printf("%d", x)',
+                        lambda: f"assert({self.comparison()} || {self.comparison()})")  # fmt: skip
+
+    def transfer(self):
+        options = [self.condition]
+        if "rendezvous" in self.features:
+            channel = self.one("r[0]", "r[0]", "r[0]", "r[z]", "r[1]")
+            options += [f"{channel}!{self.value()}"] * 3 + [
+                f"any = r[z]; any{self.one('!1', '?k')}"
+            ]
+            options += [f"{channel}?{self.one(self.byte, self.byte, '1', 'eval(y)', '_')}"] * 3
+        if "buffer" in self.features:
+            colour, field = self.one("red", "blue"), self.one(self.byte, "1", "eval(x)")
+            options += [f"q{self.one('!', '!!')}{colour}({self.value()})"] * 2
+            options += [f"q{self.one('?', '??')}{self.one(colour, '_')},{field}"] * 2
+            options += [self.one(f"q?<{colour},{field}>", "w!s", "w?t")]
+        if "timeout" in self.features:
+            options += [self.one("timeout", "(timeout || x == 2)")]
+        if "remote" in self.features and not self.is_first:
+            options += [self.one("p0@there", "!p0[0]@there", "p0[0]:k == 1", "_last == 1")]
+        return self.one(*options)
+
+    def simple(self):
+        return self.one(self.action, self.transfer)
+
+    def choice(self, depth, inside):
+        is_loop = "atomic" not in inside and self.random.random() < 0.4
+        inside = inside | {"loop"} if is_loop else inside
+        options = []
+        for _ in range(self.random.randint(1, 3)):
+            guard = self.one(self.transfer, self.condition, lambda: self.statement(depth, inside))
+            rest = [self.sequence(depth, inside)] * self.random.randint(0, 1)
+            options.append("; ".join([guard, *rest]))
+        if self.random.random() < 0.3:
+            options.insert(self.random.randint(0, 1), f"else -> {self.statement(depth, inside)}")
+        if is_loop and self.random.random() < 0.7:
+            options.append(self.one("break", f"{self.condition()} -> break"))
+        body = "".join(f"\n:: {option}" for option in options)
+        return f"do{body}\nod" if is_loop else f"if{body}\nfi"
+
+    def d_step(self):
+        parts = [self.one(self.condition, self.action)]
+        for _ in range(self.random.randint(0, 2)):
+            choice = f"if :: {self.condition()} -> {self.action()} :: {self.action()} fi"
+            loop = "do :: x < 2 -> x++ :: else -> break od; skip"
+            parts.insert(
+                self.random.randint(0, 1) or len(parts), self.one(self.action, choice, loop)
+            )
+            parts[1:] = [part if part in (choice, loop) else self.action() for part in parts[1:]]
+        return f"d_step {{ {'; '.join(parts)} }}"
+
+    def statement(self, depth, inside):
+        options = [self.simple] * 4
+        if depth:
+            deeper, has = depth - 1, self.features.__contains__
+            options += [lambda: self.choice(deeper, inside)] * 2
+            options += [lambda: f"{{ {self.sequence(deeper, inside)} }}"]
+            if has("atomic"):
+                options += [
+                    lambda: f"atomic {{ {self.sequence(deeper, inside | {'atomic'})} }}"
+                ] * 3
+            if has("d_step"):
+                options += [self.d_step]
+            if has("unless"):
+                options += [
+                    lambda: (
+                        f"{{ {self.sequence(deeper, inside)} }} unless "
+                        f"{{ {self.transfer()}; {self.sequence(0, inside)} }}"
+                    )
+                ]
+            if has("loops"):
+                options += [
+                    lambda: f"for (i : 0 .. {self.one(1, 'z')}) {{ {self.action()} }}",
+                    lambda: f"select (k : 0 .. {self.one(1, 2, 'y')})",
+                ]
+        if "run" in self.features and not inside & {"loop", "child"} and self.runs < 2:
+            options += [self.run]
+        return self.one(*options)
+
+    def run(self):
+        self.runs += 1
+        return f"{self.one('', '', 'i = ')}run child({self.value()}, {self.one('r[0]', 'r[z]')})"
+
+    def sequence(self, depth, inside):
+        steps = []
+        for _ in range(self.random.randint(1, 3)):
+            step = self.statement(depth, inside)
+            if steps and not step.startswith("d_step") and self.random.random() < 0.15:
+                self.labels.append(self.fresh(self.one("end", "L", "progress")))
+                step = f"{self.labels[-1]}: {step}"
+            steps.append(step)
+            if "declare" in self.features and self.random.random() < 0.15:
+                steps.append(f"byte {self.fresh('d')}{self.one('', ' = x', '[2] = 1')}")
+        if "loop" in inside and self.random.random() < 0.15:
+            steps.append("break")
+        elif "goto" in self.features and self.random.random() < 0.2:
+            is_forward = "atomic" in inside or "run" in self.features or not self.labels
+            steps.append(f"goto {'there' if is_forward else self.one('there', *self.labels)}")
+        return "; ".join(steps)
+
+    def proctype(self, heading, inside):
+        self.labels = []
+        if "priority" in self.features and "child" not in inside:
+            heading += f" priority {self.one(1, 2)}"
+        if "provided" in self.features and self.random.random() < 0.5:
+            heading += f" provided ({self.one('x != 2', 'y > 0', 'z == 0 || x == 0')})"
+        body = self.sequence(2, inside)
+        last, self.is_first = self.simple(), False
+        locals_ = "byte i" if "child" in inside else "byte i, k"
+        return f"{heading} {{\n{locals_};\n{body};\nthere: {last}\n}}\n"
+
+    def formula(self, depth=2):
+        if not depth:
+            return f"({self.one('x', 'y', 'z')} {self.one('==', '!=')} {self.one(0, 1)})"
+        a, b = self.formula(depth - 1), self.formula(self.random.randrange(depth))
+        unary = [f"({sign} {a})" for sign in ("[]", "<>", "!", "[]<>")]
+        return self.one(*unary, *(f"({a} {sign} {b})" for sign in ("U", "->", "&&", "V", "W")))
+
+    def program(self):
+        text = HEADER + f"chan r[2] = [{int('rendezvous' not in self.features)}] of {{ byte }};\n"
+        text += "chan any;\n"
+        for number in range(self.one(1, 2, 2, 2, 3)):
+            text += self.proctype(f"active proctype p{number}()", frozenset())
+        if self.runs:
+            text += self.proctype(
+                "proctype child(byte k; chan any2)", frozenset({"child"})
+            ).replace("r[0]", "any2")
+        return text + f"ltl claim {{ {self.formula()} }}\n"
+
+
+def random_program(seed):
+    return Generator(seed).program()
