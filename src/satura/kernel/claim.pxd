@@ -32,6 +32,8 @@ cdef class Claim:
     cdef size_t rule_count, first_rule_mark
     cdef size_t* first_mark       # by event, and one more; NULL if no event has a mark
     cdef uint32_t* event_marks
+    cdef readonly uint64_t expanded     # nodes, by all of its products
+    cdef readonly size_t largest_bytes  # about what the largest of them held
 
     # Sets a tally to that of the circuit's state.
     cdef int tally_state(self, uint64_t* tally) except -1 nogil

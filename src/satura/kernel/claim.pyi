@@ -5,6 +5,10 @@ from satura.kernel.circuit import Circuit
 
 @final
 class Claim:
+    @property
+    def expanded(self) -> int: ...
+    @property
+    def largest_bytes(self) -> int: ...
     def __new__(
         cls,
         circuit: Circuit,

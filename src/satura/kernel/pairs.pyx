@@ -40,6 +40,11 @@ cdef class Pairs:
         self.claim.circuit.stamp += 1
         self.store.stepper.effort += NODE_WORK + last - first
         self.link_count, self.is_final = 0, False
+        self.claim.expanded += 1
+        self.claim.largest_bytes = max(
+            self.claim.largest_bytes,
+            self.count * sizeof(Pair) + self.store.count * (4 * self.store.width + 12),
+        )
         for arc in range(first, last):
             if self.claim.circuit.holds(self.claim.arcs[arc].gate):
                 can_move = True

@@ -144,6 +144,10 @@ cdef class Table:
         slots[0] = Slot(key | 1, value)
         return 0
 
+    @property
+    def bytes_used(self):
+        return (self.mask + 1) * sizeof(Slot)
+
     def clear(self):
         memset(self.slots, 0, (self.mask + 1) * sizeof(Slot))
         self.count = 0

@@ -36,7 +36,7 @@ class PathSearch:
     def __init__(self, bench: Bench, automaton: Automaton, *, traces: bool) -> None:
         self._bench = bench
         self._traces = traces
-        self._claim = _claim(bench, automaton)
+        self.claim = claim_of(bench, automaton)
         self._broad, thorough = self._widening(), self._thorough()
         self._lanes = cycle([self._broad, self._restarting(), thorough])
         self._spent = self._granted = 0
@@ -51,7 +51,7 @@ class PathSearch:
             except StopIteration as end:
                 meter.allow(None)
                 search, exists = end.value
-                lasso = _lasso(search) if exists and self._traces else None
+                lasso = lasso_found(search) if exists and self._traces else None
                 return self._finding(exists, lasso, is_shortest=lane is self._broad)
             self._spent += meter.work - before
         return None
@@ -60,7 +60,7 @@ class PathSearch:
         return Finding(not exists, lasso and lasso.trace(self._bench.graph.model))
 
     def _thorough(self) -> Lane:
-        search = Search(self._claim, "newest", 0)
+        search = Search(self.claim, "newest", 0)
         while (exists := (yield from self._within(_QUANTUM, search.run))) is None:
             pass
         return search, exists
@@ -68,7 +68,7 @@ class PathSearch:
     def _restarting(self) -> Lane:
         orders = cycle(["random", "ranked", "rotating"])
         for seed, length in enumerate(luby()):
-            search = Search(self._claim, next(orders), seed)
+            search = Search(self.claim, next(orders), seed)
             if (exists := (yield from self._within(length * _QUANTUM, search.run))) is not None:
                 break
         return search, bool(exists)
@@ -76,7 +76,7 @@ class PathSearch:
     def _widening(self) -> Lane:
         for doublings in count():
             work = _QUANTUM << 2 * doublings
-            search = Search(self._claim, "newest", 0)
+            search = Search(self.claim, "newest", 0)
             yield from self._within(work, search.widen)
             if (exists := (yield from self._within(2 * work, search.run))) is not None:
                 break
@@ -125,7 +125,7 @@ def luby() -> Iterator[int]:
         yield from (1 << power for power in range((number & -number).bit_length()))
 
 
-def _claim(bench: Bench, automaton: Automaton) -> Claim:
+def claim_of(bench: Bench, automaton: Automaton) -> Claim:
     size = 1 + max((max(arc.source, arc.target) for arc in automaton.arcs), default=0)
     accepting = {at for part in automaton.components if part.is_accepting for at in part.states}
     arcs: list[list[tuple[int, int, int]]] = [[] for _ in range(size)]
@@ -145,7 +145,7 @@ def _claim(bench: Bench, automaton: Automaton) -> Claim:
     return Claim(bench.circuit, arcs, rules, automaton.sink)
 
 
-def _lasso(search: Search) -> Lasso:
+def lasso_found(search: Search) -> Lasso:
     stem, loop = (
         [(at, Move(event, choice)) for at, event, choice in legs] for legs in search.path()
     )

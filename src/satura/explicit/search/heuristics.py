@@ -1,31 +1,16 @@
-"""The heuristics, by name, and their sums."""
+"""A sum of heuristics, and what the kernel needs to compute it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from satura.explicit.search.conditions import Kind
+from satura.explicit.search.names import ADMISSIBLE, HEURISTICS
 from satura.explicit.search.terrain import Goal, Terrain
 from satura.kernel.search_compass import Compass
 from satura.kernel.search_target import Target
 from satura.kernel.stepper import Stepper
 from satura.logic.syntax import Formula
-from satura.model.errors import InputError
 from satura.model.system import Model
-
-HEURISTICS = (
-    "formula",
-    "hamming",
-    "steps",
-    "flow",
-    "plan",
-    "enabled",
-    "blocked",
-    "slice",
-    "guideposts",
-    "none",
-)
-ADMISSIBLE = ("steps", "flow", "none")
-MOST_GUIDEPOSTS = 32
 
 _GUIDEPOST_WEIGHT = 1e6  # passing one outweighs any distance
 
@@ -52,15 +37,6 @@ class Heuristic(NamedTuple):
             guideposts=[Target(stepper, terrain.goal(post).conditions) for post in self.guideposts],
             variance=self.variance,
         )
-
-
-def heuristic_names(text: str) -> tuple[str, ...]:
-    names = tuple(name.strip() for name in text.split("+"))
-    for name in names:
-        if name not in HEURISTICS:
-            known = ", ".join(HEURISTICS)
-            raise InputError(f"there is no heuristic {name!r}; choose from {known}, or add with +")
-    return names
 
 
 def processes_of(model: Model) -> list[set[int]]:

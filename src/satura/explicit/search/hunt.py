@@ -219,9 +219,12 @@ class Hunt:
             self.drop(lane.target)
         elif search.is_over:
             self._retire(lane)
-        elif search.bytes_used * len(self._lanes) > self._free_bytes:
-            if self.bytes_used > self.meter.budget.max_memory // 4:
-                self._shed()
+        elif self._is_crowded(search):
+            self._shed()
+
+    def _is_crowded(self, search: Guided) -> bool:
+        is_large = search.bytes_used * len(self._lanes) > self._free_bytes
+        return is_large and self.bytes_used > self.meter.budget.max_memory // 4
 
     def _start(self, lane: _Lane) -> Guided:
         stepper, stubborn = self._searcher

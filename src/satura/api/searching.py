@@ -1,0 +1,106 @@
+"""A search in progress."""
+
+import math
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from satura.model.budget import Budget, Share
+from satura.model.searches import SearchResult
+from satura.model.system import Model
+from satura.portfolio.executors import Workers
+from satura.seeking.plan import Plan, make_plan
+from satura.seeking.quarry import read_quarry
+from satura.seeking.running import Run
+from satura.seeking.settings import Settings
+
+_HEAD_START = 10_000_000  # work, before further workers are set up
+_MOST_REMOTE_TASKS = 4096
+_SEED_STRIDE = 1 << 32  # between workers, so that the runs of neighbouring seeds share none
+
+
+class Searching:
+    """One thread calls `run`, and any other may ask for the result so far."""
+
+    def __init__(
+        self, formula: str | None, fairness: Sequence[str], settings: Settings, workers: Workers
+    ) -> None:
+        settings.check()
+        self._formula, self._fairness = formula, fairness
+        self._settings, self._workers = settings, workers
+        self.description = "a deadlock" if formula is None else "the target"
+        self.runs: list[Run] = []  # on this machine; the first is the leader
+        self._remote: list[SearchResult] = []
+        self._failure: str | None = None
+
+    def run(self, model: Model, budget: Budget) -> None:
+        budget.status = "preparing the search"
+        quarry = read_quarry(self._formula, self._fairness, model, budget)
+        self.description = quarry.description
+        plan = make_plan(model, quarry, self._settings, budget)
+        share = Share(budget)
+        self.runs.append(leader := Run(plan, share))
+        budget.status = "searching"
+        is_limited, workers = budget.deadline < math.inf, self._workers
+        is_alone = workers.cluster is None and workers.threads == 1
+        # Workers that share a limit on expansions could not keep to it.
+        if plan.settings.method != "auto" or plan.settings.max_expanded or is_alone:
+            leader.search(is_limited=is_limited)
+        else:
+            leader.search(work=_HEAD_START, is_limited=is_limited)
+        if leader.ending is None:
+            try:
+                self._race(plan, budget, is_limited)
+            finally:
+                share.cancel()
+        else:
+            budget.status = "shortening the trace"
+            leader.shorten()
+
+    def result(self, reason: str | None) -> SearchResult:
+        """`reason` says why the work stopped, if it did so early."""
+        results = [*(run.result() for run in self.runs[:]), *self._remote]
+        expanded = sum(result.expanded for result in results)
+        if decided := [result for result in results if result.found is not None]:
+            best = min(decided, key=lambda r: len(r.trace.events) if r.trace else math.inf)
+            return replace(best, expanded=expanded)
+        reasons = [reason, *(result.reason for result in results), self._failure]
+        return SearchResult(expanded=expanded, reason=next(filter(None, reasons), None))
+
+    def _race(self, plan: Plan, budget: Budget, is_limited: bool) -> None:
+        workers = self._workers
+        if workers.cluster is None:
+            work, tasks = partial(self._work_here, plan, is_limited), range(workers.threads)
+        else:
+            work, tasks = partial(_work_remotely, plan, is_limited), range(_MOST_REMOTE_TASKS)
+        with closing(workers.run(work, tasks, budget)) as endings:
+            for finished in endings:
+                self._failure = finished.reason or self._failure
+                if finished.value and workers.cluster is not None:
+                    self._remote.append(finished.value)
+                # The others store nothing, so they last only as long as the leader could.
+                if finished.value and (finished.value.found is not None or finished.task == 0):
+                    return
+                if finished.task == 0 and workers.cluster is not None:
+                    return
+
+    def _work_here(self, plan: Plan, is_limited: bool, task: int, budget: Budget) -> SearchResult:
+        run = self.runs[0] if task == 0 else _start(plan, task, budget)
+        self.runs += [run] * (task != 0)
+        return _finish(run, is_limited)
+
+
+def _work_remotely(plan: Plan, is_limited: bool, task: int, budget: Budget) -> SearchResult:
+    return _finish(_start(plan, task, budget), is_limited)
+
+
+def _start(plan: Plan, task: int, budget: Budget) -> Run:
+    seed = plan.settings.seed + (task + 1) * _SEED_STRIDE
+    return Run(plan.with_seed(seed), budget, leads=task == 0)
+
+
+def _finish(run: Run, is_limited: bool) -> SearchResult:
+    run.search(is_limited=is_limited)
+    run.shorten()
+    return run.result()

@@ -1,0 +1,64 @@
+"""The methods that improve paths, as a Seeker."""
+
+from functools import partial
+
+from satura.explicit.search.ants import Colony
+from satura.explicit.search.climbing import climb
+from satura.explicit.search.genetic import Genetic
+from satura.explicit.search.ngrams import Estimation
+from satura.explicit.search.outings import Course
+from satura.kernel.search_runner import Ant, Decoder, Runner, Sampler
+from satura.model.budget import Budget
+from satura.model.errors import InputError, Position
+from satura.seeking.plan import Ending, Plan
+from satura.seeking.states import StateSeeker, ground
+
+
+class Improving(StateSeeker):
+    estimation: Estimation | None = None
+
+    def __init__(self, plan: Plan, budget: Budget) -> None:
+        super().__init__(plan, *ground(plan, budget))
+        self._runner, self._course = self._start()
+
+    @property
+    def expanded(self) -> int:
+        return self._runner.expanded
+
+    @property
+    def bytes_used(self) -> int:
+        return self._runner.bytes_used
+
+    @property
+    def can_end(self) -> bool:
+        return False
+
+    def advance(self, work: int) -> Ending | None:
+        meter = self.terrain.meter
+        end = meter.work + work
+        try:
+            while meter.work < end:
+                next(self._course)
+        except StopIteration as arrival:
+            return self.found(arrival.value)
+        return None
+
+    def _start(self) -> tuple[Runner, Course]:
+        plan, values = self.plan, self.plan.settings.values
+        parts = self.equipment(plan.heuristic("blocked" if self.goal.seeks_deadlock else "formula"))
+        match plan.settings.method:
+            case "ga":
+                decoder = Decoder(*parts)
+                return decoder, Genetic(decoder, self.random, **values).run()
+            case "aco":
+                ant, length = Ant(*parts, greed=values.pop("greed")), values.pop("length")
+                return ant, Colony(ant, **values).run(length)
+            case "eda":
+                make_sampler = partial(Sampler, *parts)
+                self.estimation = Estimation(plan.model, make_sampler, plan.lesson, **values)
+                if plan.lesson and not self.estimation.is_seeded:
+                    message = "it was learned on another model: they have no action in common"
+                    raise InputError(message, Position(str(plan.settings.learned)))
+                return self.estimation.sampler, self.estimation.run()
+        runner = Runner(*parts)
+        return runner, climb(runner, self.random, **values)

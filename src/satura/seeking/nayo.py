@@ -1,0 +1,53 @@
+"""Random search of an AND-OR graph with NO edges, until its count of OR-nodes levels off."""
+
+from satura.explicit.search.terrain import STEP_ERRORS
+from satura.kernel.search_nayo import Nayo
+from satura.model.budget import Budget
+from satura.model.searches import LocalStates
+from satura.seeking.plan import Ending, Plan
+from satura.seeking.states import StateSeeker, ground
+
+_PLATEAU_PER_NODE = 1000  # so that a small graph, whose curve rises at once, is still searched
+
+
+class Levelling(StateSeeker):
+    def __init__(self, plan: Plan, budget: Budget) -> None:
+        super().__init__(plan, *ground(plan, budget))
+        inputs = [
+            {test.variable for test in access.tests} | access.guard_reads
+            for access in self.terrain.influences.accesses
+        ]
+        target, _, _, seed = self.equipment(None)
+        self._search = Nayo(target, inputs, seed)
+        self._patience = plan.settings.values["patience"]
+
+    @property
+    def expanded(self) -> int:
+        return self._search.expanded
+
+    @property
+    def bytes_used(self) -> int:
+        return self._search.bytes_used
+
+    def advance(self, work: int) -> Ending | None:
+        search = self._search
+        try:
+            search.run(work)
+        except STEP_ERRORS:
+            search.abandon()
+        if search.has_arrived:
+            return self.found(search.trail.path())
+        distinct = len(search.discoveries)
+        last = search.discoveries[-1][0] if distinct else 0
+        if search.reached - last < self._patience * max(last, _PLATEAU_PER_NODE * distinct):
+            return None
+        return Ending("nayo", reason=f"the count of local states levelled off at {distinct:,}")
+
+    def local_states(self) -> LocalStates:
+        found = self._search.discoveries[:]
+        curve = [(reached, distinct) for distinct, (reached, _, _) in enumerate(found, 1)]
+        return LocalStates((*curve, (self._search.reached, len(found))))
+
+    def pairs(self) -> set[tuple[int, int]]:
+        """Each variable with each value that it was seen to have."""
+        return {(variable, value) for _, variable, value in self._search.discoveries[:]}
