@@ -202,6 +202,11 @@ def test_a_notebook_gets_the_page_in_a_frame(models):
         satura.show(model, satura.count(model))
 
 
+def test_the_page_states_the_fairness_that_was_assumed(cli, models, page):
+    cli("check", models / "office.pnml", "-f", "F deadlock", "--fair", "weak", "--report", page)
+    assert "Only fair runs count. Assumed: weak." in page.read_text("utf-8")
+
+
 def test_a_limit_still_gives_a_page(cli, models, page):
     assert cli("check", models / "kanban.spn", "--timeout", 0, "--report", page).status == 3
     assert "the time limit was reached" in page.read_text("utf-8")

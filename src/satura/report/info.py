@@ -82,11 +82,10 @@ class _Wording:
         yield str(info.kind), str(info.name), ()
         yield self._size()
         yield self._classes()
-        sums = info.place_invariants and [
-            (each.weights, f" = {each.total:,}") for each in info.place_invariants
-        ]
+        flows, repeats = info.place_invariants, info.transition_invariants
+        sums = None if flows is None else [(each.weights, f" = {each.total:,}") for each in flows]
         yield self._invariants("place", sums, names.places, "these sums of tokens never change")
-        cycles = info.transition_invariants and [(each, "") for each in info.transition_invariants]
+        cycles = None if repeats is None else [(each, "") for each in repeats]
         meaning = "firing these, if they can fire, restores the marking"
         yield self._invariants("transition", cycles, names.events, meaning)
         yield "states", self._states(), ()

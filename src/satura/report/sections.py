@@ -53,7 +53,10 @@ def facts(title: str, topics: Sequence[tuple[str, str, Sequence[str]]]) -> Secti
     return Section(title, Table((), rows))
 
 
-def verdicts(results: Sequence[Result], properties: Sequence[Property] = ()) -> Section:
+def verdicts(
+    results: Sequence[Result], properties: Sequence[Property] = (), fairness: Sequence[str] = ()
+) -> Section:
     """`properties` has the question of each result, or is empty."""
     pairs = zip_longest(results, (each.query for each in properties[: len(results)]))
-    return Section("Verdicts", *(Verdict(result, query) for result, query in pairs))
+    assumed = [f"Only fair runs count. Assumed: {'; '.join(fairness)}."] if fairness else []
+    return Section("Verdicts", *assumed, *(Verdict(result, query) for result, query in pairs))
