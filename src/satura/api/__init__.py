@@ -13,6 +13,7 @@ from satura.model.budget import Budget
 from satura.model.explanation import Explanation
 from satura.model.info import Info
 from satura.model.results import Count, OrderResult, Result, TraceCheck
+from satura.model.searches import SearchResult
 from satura.model.system import Model
 from satura.model.trace import Trace
 
@@ -167,6 +168,50 @@ def explain(
     overtime = budget if reason is None else make_budget(_OVERTIME_SECONDS, max_memory)
     _supervise(lambda: explaining.digest(overtime), overtime)
     return explaining.results(reason)[0]
+
+
+def search(
+    model: Model,
+    formula: str | None = None,
+    *,
+    method: str = "auto",
+    seed: int = 0,
+    fairness: str | Iterable[str] = (),
+    heuristic: str | None = None,
+    guideposts: str | Iterable[str] = (),
+    bayes: float | None = None,
+    stubborn: bool | None = None,
+    bitstate: int | None = None,
+    learned: FilePath | None = None,
+    parameters: Mapping[str, float] | None = None,
+    max_expanded: int | None = None,
+    timeout: float | None = None,
+    max_memory: int | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+) -> SearchResult:
+    """Hunt for a deadlock, a witness of `EF p`, or a violation of `AG p`, `assertions` or LTL."""
+    from satura.api.searching import Searching
+    from satura.portfolio.executors import Workers
+    from satura.seeking.settings import Settings
+
+    _require_model(model)
+    budget = make_budget(timeout, max_memory)
+    settings = Settings(
+        method=method,
+        seed=seed,
+        heuristic=heuristic,
+        guideposts=((guideposts,) if isinstance(guideposts, str) else tuple(guideposts)) or None,
+        bayes=bayes,
+        stubborn=stubborn,
+        bitstate=bitstate,
+        learned=learned,
+        parameters=dict(parameters or {}),
+        max_expanded=max_expanded,
+    )
+    assumptions = (fairness,) if isinstance(fairness, str) else tuple(fairness)
+    searching = Searching(formula, assumptions, settings, Workers(jobs, cluster))
+    return searching.result(_supervise(lambda: searching.run(model, budget), budget))
 
 
 def replay(model: Model, trace: Trace | FilePath) -> TraceCheck:

@@ -1,13 +1,15 @@
 """A search in progress."""
 
 import math
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from satura.model.budget import Budget, Share
-from satura.model.searches import SearchResult
+from satura.model.searches import LocalStates, SearchResult
 from satura.model.system import Model
 from satura.portfolio.executors import Workers
 from satura.seeking.plan import Plan, make_plan
@@ -15,6 +17,10 @@ from satura.seeking.quarry import read_quarry
 from satura.seeking.running import Run
 from satura.seeking.settings import Settings
 
+if TYPE_CHECKING:
+    from satura.explicit.search.ngrams import Lesson
+
+_EXACT_SECONDS = 10.0
 _HEAD_START = 10_000_000  # work, before further workers are set up
 _MOST_REMOTE_TASKS = 4096
 _SEED_STRIDE = 1 << 32  # between workers, so that the runs of neighbouring seeds share none
@@ -33,6 +39,7 @@ class Searching:
         self.runs: list[Run] = []  # on this machine; the first is the leader
         self._remote: list[SearchResult] = []
         self._failure: str | None = None
+        self._local_states: LocalStates | None = None
 
     def run(self, model: Model, budget: Budget) -> None:
         budget.status = "preparing the search"
@@ -67,6 +74,26 @@ class Searching:
             return replace(best, expanded=expanded)
         reasons = [reason, *(result.reason for result in results), self._failure]
         return SearchResult(expanded=expanded, reason=next(filter(None, reasons), None))
+
+    @property
+    def local_states(self) -> LocalStates | None:
+        """Of NAYO."""
+        return self._local_states or (self.runs[0].seeker.local_states if self.runs else None)
+
+    @property
+    def lesson(self) -> "Lesson | None":
+        """Of the estimation of a distribution."""
+        return self.runs[0].seeker.lesson if self.runs else None
+
+    def find_exact_local_states(self, model: Model, budget: Budget) -> None:
+        from satura.seeking.exact import reachable_pairs
+        from satura.seeking.nayo import Levelling
+
+        budget.status = "finding the reachable local states"
+        seeker, seconds = self.runs[0].seeker, (budget.deadline - time.monotonic()) / 2
+        assert isinstance(seeker, Levelling)
+        if (pairs := reachable_pairs(model, budget, min(seconds, _EXACT_SECONDS))) is not None:
+            self._local_states = seeker.beside(pairs)
 
     def _race(self, plan: Plan, budget: Budget, is_limited: bool) -> None:
         workers = self._workers

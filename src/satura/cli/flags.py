@@ -54,11 +54,11 @@ Until = Annotated[
 _VALUE = r"([-+]?[0-9]{1,100})|([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(true|false)"
 
 
-def parse_size(text: str) -> int:
+def parse_size(text: str, flag: str = "--max-memory") -> int:
     """Bytes. K, M, G and T are powers of 1,024."""
     found = re.fullmatch(r"\s*([0-9]{1,20}(?:\.[0-9]+)?)\s*(?:([kmgt])i?)?b?\s*", text.lower())
     if found is None:
-        raise InputError(f"--max-memory takes a size such as 500M or 4G, not {text!r}")
+        raise InputError(f"{flag} takes a size such as 500M or 4G, not {text!r}")
     return int(float(found[1]) * (1 << 10 * " kmgt".index(found[2] or " ")))
 
 

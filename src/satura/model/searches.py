@@ -22,7 +22,7 @@ class SearchResult:
         return brief(self)
 
 
-class MethodResult(NamedTuple):
+class MethodRow(NamedTuple):
     """One row of a comparison. Its figures are medians."""
 
     method: str
@@ -44,3 +44,10 @@ class LocalStates(NamedTuple):
     curve: tuple[tuple[int, int], ...]  # those reached with repeats, and the distinct ones by then
     exact: int | None = None  # how many are reachable
     missed: tuple[str, ...] = ()  # the reachable ones that it did not reach
+
+
+class Comparison(NamedTuple):
+    rows: tuple[MethodRow, ...]
+    shortest: int | None = None  # the length of a shortest trace, from the symbolic engine
+    is_reachable: bool | None = None  # likewise
+    reason: str | None = None  # why some runs are missing

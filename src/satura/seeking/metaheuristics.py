@@ -5,7 +5,7 @@ from functools import partial
 from satura.explicit.search.ants import Colony
 from satura.explicit.search.climbing import climb
 from satura.explicit.search.genetic import Genetic
-from satura.explicit.search.ngrams import Estimation
+from satura.explicit.search.ngrams import Estimation, Lesson
 from satura.explicit.search.outings import Course
 from satura.kernel.search_runner import Ant, Decoder, Runner, Sampler
 from satura.model.budget import Budget
@@ -32,6 +32,10 @@ class Improving(StateSeeker):
     @property
     def can_end(self) -> bool:
         return False
+
+    @property
+    def lesson(self) -> Lesson | None:
+        return self.estimation.lesson if self.estimation else None
 
     def advance(self, work: int) -> Ending | None:
         meter = self.terrain.meter

@@ -3,6 +3,7 @@
 from satura.explicit.search.terrain import STEP_ERRORS
 from satura.kernel.search_nayo import Nayo
 from satura.model.budget import Budget
+from satura.model.printing import value_text
 from satura.model.searches import LocalStates
 from satura.seeking.plan import Ending, Plan
 from satura.seeking.states import StateSeeker, ground
@@ -43,11 +44,15 @@ class Levelling(StateSeeker):
             return None
         return Ending("nayo", reason=f"the count of local states levelled off at {distinct:,}")
 
+    @property
     def local_states(self) -> LocalStates:
         found = self._search.discoveries[:]
         curve = [(reached, distinct) for distinct, (reached, _, _) in enumerate(found, 1)]
         return LocalStates((*curve, (self._search.reached, len(found))))
 
-    def pairs(self) -> set[tuple[int, int]]:
-        """Each variable with each value that it was seen to have."""
-        return {(variable, value) for _, variable, value in self._search.discoveries[:]}
+    def beside(self, reachable: set[tuple[int, int]]) -> LocalStates:
+        """With the exact pairs of a variable and a value."""
+        variables = self.plan.model.variables
+        missed = reachable - {found[1:] for found in self._search.discoveries[:]}
+        texts = (f"{variables[v].name} = {value_text(variables[v], x)}" for v, x in sorted(missed))
+        return self.local_states._replace(exact=len(reachable), missed=tuple(texts))

@@ -10,6 +10,7 @@ from satura.explicit.search.names import heuristic_names
 from satura.logic.syntax import Formula
 from satura.model.budget import Budget
 from satura.model.errors import InputError
+from satura.model.searches import LocalStates
 from satura.model.system import Model
 from satura.model.trace import Trace
 from satura.seeking.quarry import Quarry, read_guidepost
@@ -97,6 +98,14 @@ class Seeker(ABC):
     def can_end(self) -> bool:
         """Whether it ends by itself, on a finite model with nothing to find."""
         return True
+
+    @property
+    def local_states(self) -> LocalStates | None:
+        return None
+
+    @property
+    def lesson(self) -> "Lesson | None":
+        return None
 
     @abstractmethod
     def advance(self, work: int) -> Ending | None:

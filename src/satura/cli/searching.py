@@ -1,0 +1,124 @@
+"""Runs `satura search`, prints its answer, and saves its files."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
+
+import typer
+
+from satura.cli import Status
+from satura.cli.output import complain, say, say_json
+from satura.cli.reporting import Report
+from satura.cli.saving import Contents, save_files
+from satura.cli.session import Session, Source
+from satura.model.errors import LimitError
+from satura.model.searches import SearchResult
+from satura.report import search as text
+from satura.report.plots import figure_bytes, picture_format
+from satura.report.search_plot import comparison_figure, levelling_figure
+from satura.report.sections import Section
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from satura.api.contrasting import Contrasting
+    from satura.api.searching import Searching
+
+_OVERTIME_SECONDS = 0.3  # to narrate the trace, once the time is up
+_PICTURE_SECONDS = 3  # kept back from --timeout
+
+
+class Outputs(NamedTuple):
+    report: Report
+    trace: Path | None
+    learned: Path | None
+    csv: Path | None
+    plot: Path | None
+
+
+def show_search(
+    session: Session, source: Source, searching: "Searching", outputs: Outputs
+) -> NoReturn:
+    reason = session.run(lambda: searching.run(session.load(source), session.budget))
+    result, name = searching.result(reason), source.path.name
+    if searching.local_states and reason is None and (outputs.plot or outputs.report.wanted):
+        session.run(lambda: searching.find_exact_local_states(session.model, session.budget))
+    local = searching.local_states
+    if session.json:
+        say_json(text.search_document(result, local))
+    else:
+        say([*text.search_lines(result, searching.description, local), *_steps(session, result)])
+
+    files: dict[Path, Contents] = {}
+    if outputs.trace and result.trace is None:
+        complain(f"not saved: {outputs.trace}: there is no trace")
+    elif outputs.trace and result.trace is not None:
+        from satura.formats.traces import SavedTrace, trace_text
+
+        saved = SavedTrace(result.trace, source.constants)
+        files[outputs.trace] = trace_text(saved, model=name, name=searching.description)
+    if outputs.learned:
+        from satura.formats.lessons import lesson_text
+
+        lesson = searching.lesson
+        files[outputs.learned] = LimitError(reason) if lesson is None else lesson_text(lesson)
+    if outputs.plot and local:
+        files[outputs.plot] = _drawn(session, outputs.plot, partial(levelling_figure, name, local))
+    elif outputs.plot:
+        files[outputs.plot] = LimitError(reason)
+    _save(session, outputs, files, text.search_section(name, result, searching.description, local))
+    session.exit(violated=bool(result.found), undecided=result.found is None)
+
+
+def show_comparison(
+    session: Session, source: Source, contrasting: "Contrasting", outputs: Outputs
+) -> NoReturn:
+    spare = _PICTURE_SECONDS if outputs.plot or outputs.report.wanted else 0
+    reason = session.run(lambda: contrasting.run(session.load(source), session.budget, spare))
+    comparison, name = contrasting.result(reason), source.path.name
+    if session.json:
+        say_json(text.comparison_document(comparison))
+    else:
+        say(text.comparison_lines(comparison))
+    files: dict[Path, Contents] = {}
+    if outputs.csv:
+        files[outputs.csv] = text.comparison_csv(comparison)
+    if outputs.plot:
+        draw = partial(comparison_figure, name, comparison)
+        files[outputs.plot] = _drawn(session, outputs.plot, draw)
+    _save(session, outputs, files, text.comparison_section(name, comparison))
+    is_none = comparison.is_reachable is False or any(row.exhausted for row in comparison.rows)
+    session.exit(violated=any(row.found for row in comparison.rows), undecided=not is_none)
+
+
+def _steps(session: Session, result: SearchResult) -> Iterator[str]:
+    if result.trace is None:
+        return
+    yield text.trace_title(result)
+    if result.trace.events:
+        from satura.cli.narration import Narrator
+
+        narrator = Narrator(session.model, session.overtime(_OVERTIME_SECONDS))
+        try:
+            yield from narrator.lines(result.trace, narrator.replay(result.trace), abridged=True)
+        except LimitError as error:
+            yield f"    not shown: {error}; --json and --save-trace still give it"
+
+
+def _drawn(session: Session, path: Path, draw: Callable[[], "Figure"]) -> Contents:
+    if session.budget.cancelled:
+        return LimitError("the run was cut short")
+    session.budget.status = "drawing"
+    images: list[bytes] = []
+    reason = session.run(lambda: images.append(figure_bytes(draw(), picture_format(path))))
+    return images[0] if images else LimitError(reason)
+
+
+def _save(
+    session: Session, outputs: Outputs, files: dict[Path, Contents], section: Section
+) -> None:
+    is_usable = save_files(files)
+    outputs.report.save(session, [section])
+    if not is_usable:
+        raise typer.Exit(Status.BAD_INPUT)
