@@ -9,12 +9,14 @@ from evidence import assert_explains, needs_trace
 from oracle import random_case, random_formula, random_terms
 
 import satura
+from satura.ctl import deciding
 from satura.ctl.graph import Graph
 from satura.ctl.sets import Sets
 from satura.logic.syntax import Maximum, Property
 from satura.model.budget import Budget
 from satura.portfolio.explore import explore
 from satura.portfolio.options import Options
+from satura.symbolic import space as diagrams
 
 SETTINGS = [
     {},
@@ -75,6 +77,20 @@ def explained_results(seed):
     return [deadlock_free, *results]
 
 
+def assert_as_explained(seed, results):
+    """Engines may differ in which of the shortest traces they show."""
+    model, oracle = case(seed)
+    queries = [None, *(prop.query for prop in model.properties)]
+    for query, result, expected in zip(queries, results, explained_results(seed), strict=True):
+        assert replace(result, engine=expected.engine, trace=expected.trace) == expected, seed
+        if result.trace != expected.trace:
+            assert satura.replay(model, result.trace).valid
+            if query is None:
+                assert len(result.trace.events) == len(expected.trace.events)
+            else:
+                assert_explains(oracle, query, result)
+
+
 @every_setting
 def test_counts(setting):
     setting = {key: value for key, value in setting.items() if key != "until"}
@@ -95,7 +111,8 @@ def test_formulas_hold_in_the_same_states(setting):
         model, _ = case(seed)
         space = explore(model, Budget(), Options(**setting))
         space.meter.allow(None)
-        graph, sets = Graph(model, Budget()), Sets(space)
+        graph = Graph(model, Budget())
+        sets = Sets(space, graph)
         for formula, expected in expected_sets(seed):
             states = sets.of(graph.add(formula))
             assert space.count(states) == len(expected), (seed, formula)
@@ -105,6 +122,24 @@ def test_formulas_hold_in_the_same_states(setting):
 @every_setting
 def test_verdicts_values_and_traces(setting):
     for seed in seeds(setting):
-        results = satura.check(case(seed)[0], **setting)
-        for result, expected in zip(results, explained_results(seed), strict=True):
-            assert replace(result, engine=None) == replace(expected, engine=None), seed
+        assert_as_explained(seed, satura.check(case(seed)[0], **setting))
+
+
+def test_sifting_in_the_middle_of_checking_changes_no_result(monkeypatch):
+    seeds = [seed for seed in range(25) if explained_results(seed)]
+    orders, sifted = [], diagrams.MddSpace.sifted
+
+    def sifting_fully(space, work):
+        better, _ = sifted(space, 10**7)
+        assert better.count(better.reachable) == space.count(space.reachable)
+        orders.append(better.encoding.order.levels != space.encoding.order.levels)
+        return better, 0
+
+    monkeypatch.setattr(diagrams.MddSpace, "sifted", sifting_fully)
+    monkeypatch.setattr(diagrams, "_SIFT_AFTER", 10_000)
+    monkeypatch.setattr(diagrams, "_SIFT_AFTER_PER_NODE", 0)
+    monkeypatch.setattr(deciding, "_WORK_BETWEEN_TURNS", 0)
+    for seed in seeds:
+        results = satura.check(case(seed)[0], engine="mdd", order="random", grouping="places")
+        assert_as_explained(seed, results)
+    assert sum(orders) > 10

@@ -31,16 +31,20 @@ class Decider(Generic[S]):
     def __init__(
         self, space: StateSpace[S], graph: Graph, initial: LocalView, steps: Steps, answers: Answers
     ) -> None:
-        self._space = space
         self._graph = graph
+        self._initial = initial
         self._steps = steps
         self._answers = answers
-        self._sets = Sets(space, graph)
-        self._verdicts = Verdicts(graph, initial, self._sets)
         self._allowance = Allowance(space.meter)
-        witnesses = Witnesses(graph, self._sets, self._verdicts, steps, self._allowance)
-        self._witness = cache(lambda node: partial(witnesses.find, node))
         self._finders: dict[int, Finder] = {}
+        self._use(space)
+
+    def _use(self, space: StateSpace[S]) -> None:
+        self._space = space
+        self._sets = Sets(space, self._graph)
+        self._verdicts = Verdicts(self._graph, self._initial, self._sets)
+        witnesses = Witnesses(self._graph, self._sets, self._verdicts, self._steps, self._allowance)
+        self._witness = cache(lambda node: partial(witnesses.find, node))
 
     def decide(
         self,
@@ -57,13 +61,17 @@ class Decider(Generic[S]):
         meter, questions = self._space.meter, dict(questions)
         deciders = {index: self._decide(index, q, traces) for index, q in questions.items()}
         queue = [(0, index) for index in deciders]
-        reported = meter.work
+        first = reported = meter.work
         while queue:
             meter.budget.status = f"checking: {len(queue)} of {len(deciders)} properties are open"
             meter.budget.check()
             if meter.work > reported + _WORK_BETWEEN_TURNS:
                 between_turns(meter.work - reported)
                 reported = meter.work
+                meter.allow(None)
+                if (better := self._space.reordered(meter.work - first)) is not None:
+                    self._use(better)
+                    deciders = {i: self._decide(i, q, traces) for i, q in questions.items()}
             spent, index = heapq.heappop(queue)
             if (question := latest(index)) is not questions[index]:
                 questions[index], deciders[index] = question, self._decide(index, question, traces)

@@ -116,6 +116,10 @@ class StateSpace(ABC, Generic[S]):
         self._unfinished_globally.pop(hold, None)
         return kept
 
+    def reordered(self, spent: int) -> "StateSpace[S] | None":
+        """The same space in a form that suits fixpoints better, if `spent` work warrants it."""
+        return None
+
     def release_memory(self) -> None:
         """Drop what only saves time, so that other questions can go on after a memory limit."""
         self._unfinished_until.clear()

@@ -1,6 +1,7 @@
 """The reachable states as a diagram, and the CTL operators on it."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import reduce
 from operator import and_, or_
 
@@ -8,13 +9,22 @@ from satura.ctl.space import Events, StateSpace
 from satura.kernel.forest import Diagram
 from satura.kernel.layers import Layers
 from satura.kernel.linear import LinearSum
+from satura.kernel.meter import Meter
 from satura.logic.syntax import Terms
 from satura.model.caching import cached_property
 from satura.model.expressions import Expression, Operation
 from satura.model.system import State
+from satura.ordering.hypergraph import Hypergraph
+from satura.ordering.metrics import measure
+from satura.ordering.order import Order
 from satura.symbolic.edges import count_edges
 from satura.symbolic.encoding import Encoding
 from satura.symbolic.priorities import Priorities
+from satura.symbolic.reordering import Reordering
+
+# Sifting gets as much work as the formulas have had. With less than this it would get nowhere.
+_SIFT_AFTER, _SIFT_AFTER_PER_NODE = 50_000_000, 1000
+_WORTHWHILE_GAIN = 0.75  # the sets computed so far are lost
 
 _Turns = list[tuple[tuple[int, ...], Diagram]]  # events of one priority, and where they may fire
 
@@ -27,6 +37,7 @@ class MddSpace(StateSpace[Diagram]):
         self.encoding = encoding
         self.peak_nodes = encoding.forest.peak_node_count
         self._until = until
+        self._is_sifted = False
         self._firing = encoding.firing
         self._tests: dict[Expression, int] = {}
         self._raising: dict[frozenset[int], list[tuple[Diagram, int]]] = {}
@@ -35,7 +46,7 @@ class MddSpace(StateSpace[Diagram]):
     def layers(self) -> Layers:
         return Layers(self.reachable)
 
-    @property
+    @cached_property
     def final_nodes(self) -> int:
         return sum(self.layers.widths())
 
@@ -121,6 +132,38 @@ class MddSpace(StateSpace[Diagram]):
                 self._unfinished_until.pop((hold, goal), None)
                 return found
             self._unfinished_until[hold, goal] = found
+
+    def reordered(self, spent: int) -> "MddSpace | None":
+        if self._is_sifted or spent < max(_SIFT_AFTER, _SIFT_AFTER_PER_NODE * self.final_nodes):
+            return None
+        self._is_sifted = True
+        with suppress(MemoryError):
+            sifted, gain = self.sifted(spent)
+            if gain <= _WORTHWHILE_GAIN:
+                return sifted
+        return None
+
+    def sifted(self, work: int) -> tuple["MddSpace", float]:
+        """The same states in a smaller diagram, and what a fixpoint should cost there, relatively.
+
+        Sifting knows nothing of the events, and stretching them costs more than nodes do.
+        """
+        order, decomposition = self.encoding.order, self.encoding.decomposition
+        meter = Meter(self.meter.budget)
+        reordering = Reordering(self.layers, order.levels, meter)
+        size = reordering.sifter.size
+        reordering.sift(work)
+        graph = Hypergraph(decomposition, order.levels, meter)
+        before, after = (
+            measure(graph, [graph.vertex_of[level[0]] for level in levels]).shared_spans + 1
+            for levels in (order.levels, reordering.levels)
+        )
+        self.meter.allow(None)
+        order = Order(f"{order.name}, sifted", reordering.levels)
+        encoding = Encoding(self.model, decomposition, order, self.meter)
+        space = MddSpace(encoding, reordering.sifter.export(encoding.forest), until=self._until)
+        space._is_sifted = True
+        return space, (reordering.sifter.size + 1) / (size + 1) * (after / before) ** 2
 
     def release_memory(self) -> None:
         super().release_memory()
