@@ -41,7 +41,7 @@ class Inquiry:
             dead_events=self._within_allowance(lambda: self._dead_events(unfired)),
             values=self._unseen_values(tally),
             depths=depths,
-            trace=depths and self._within_allowance(lambda: self._nearest(tally, depths)) or None,
+            trace=self._within_allowance(lambda: self._nearest(tally, depths or ())),
         )
 
     def _within_allowance(self, find: Callable[[], T]) -> T | None:

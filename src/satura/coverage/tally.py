@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satura.explicit.walks.running import Observation
+from satura.kernel.walk_observer import thin_out
 
 Digests = NDArray[np.uint64]
 
@@ -42,7 +43,7 @@ class Tally:
         united = np.concatenate([self.digests, digests[~contains(self.digests, digests)]])
         united.sort(kind="stable")
         thinning = max(self.thinning, observation.thinning)
-        while len(united := united[united <= np.uint64(2**64 - 1 >> thinning)]) > self._keep:
+        while len(united := united[: thin_out(united.data, thinning)]) > self._keep:
             thinning += 1
         self.digests, self.thinning = united, thinning
 

@@ -22,7 +22,7 @@ cdef class Observer:
     # The rest is private.
     cdef Meter meter
     cdef Row row
-    cdef Shelf states             # the visited digests whose top `thinning` bits are zero
+    cdef Shelf states             # one in 2^thinning of the visited digests
     cdef readonly int thinning
     cdef size_t most_states
     cdef uint64_t* visits         # by slot of `states`

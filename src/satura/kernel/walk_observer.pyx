@@ -1,7 +1,7 @@
 """Watches a walk, and tells it nothing.
 
 States are told apart by 64-bit digests. When there are too many to keep, the half with a 1 in
-the next bit of the digest is dropped, and ignored from then on: what is left is a fair sample of
+the next bit of their hash is dropped, and ignored from then on: what is left is a fair sample of
 the visited states, with all of their visits.
 """
 
@@ -11,6 +11,7 @@ from libc.stdlib cimport free
 cimport cython
 
 from satura.kernel.evaluator cimport Change
+from satura.kernel.intrinsics cimport scramble
 from satura.kernel.meter cimport make_room
 from satura.kernel.walk_row cimport Row
 from satura.kernel.walk_shelf cimport Shelf, slot_of
@@ -121,7 +122,18 @@ cdef class Observer:
 
 
 cdef inline bint survives(uint64_t digest, int thinning) noexcept nogil:
-    return thinning == 0 or digest >> 64 - thinning == 0
+    """A digest is a sum, so its own bits are not independent of those of similar states."""
+    return thinning == 0 or scramble(digest) >> 64 - thinning == 0
+
+
+def thin_out(uint64_t[::1] digests, int thinning):
+    """Move those that an observer would keep to the front, in order, and give their number."""
+    cdef Py_ssize_t at, kept = 0
+    for at in range(digests.shape[0]):
+        if survives(digests[at], thinning):
+            digests[kept] = digests[at]
+            kept += 1
+    return kept
 
 
 cdef int visit(Observer self) except -1 nogil:

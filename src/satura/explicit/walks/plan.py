@@ -11,6 +11,9 @@ class Period(NamedTuple):
     is_random: bool = False
 
 
+_NEVER = Period()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Plan:
     # The room of each part, in states. A part with none is left out.
@@ -22,11 +25,11 @@ class Plan:
     trace: int = 0
     counters: int = 0
 
-    restart: Period = Period()
+    restart: Period = _NEVER
     starts: str = "initial"  # or "frontier" or "sample"
 
     search_kind: str = "bfs"
-    gap: Period = Period()  # between searches; with none, each search is followed by a restart
+    gap: Period = _NEVER  # between searches; with none, each search is followed by a restart
     reach: int = 0  # the most steps of one search
     sleep: bool = False
     returns: bool = False  # to where a search began, and not to one of its open states
