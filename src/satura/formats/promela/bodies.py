@@ -222,6 +222,7 @@ class BodyReader:
         if self._context.d_step is not None:
             raise refuse("unless cannot be used inside a d_step", word)
         node, context = self._node("unless", word.position), self._context
+        node.is_bare = body.data != "body"
         for side, escapes in ((body, (*context.escapes, node)), (escape, context.escapes)):
             unwrapped = Tree("scoped", [side]) if side.data == "body" else side
             node.branches.append(self._inside([unwrapped], context._replace(escapes=escapes), word))

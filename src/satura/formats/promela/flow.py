@@ -38,6 +38,7 @@ class Node:
     following: Node | None = None  # for a goto, its target
     labels: list[str] = field(default_factory=list)
     marks: set[str] = field(default_factory=set)
+    is_bare: bool = False  # an `unless` whose body has no braces of its own
     in_atomic: bool = False
     keeps_control: bool = False  # the process goes straight on after it
     d_step: Node | None = None  # the one that it is inside
@@ -85,7 +86,14 @@ class Flow:
                 for unless in reversed(owner.escapes if owner.kind != "join" else ()):
                     first = _landing(unless.branches[1][0], owner.keeps_control)
                     escapes.setdefault(unless, first)
-            groups = [_turned(_openings(first)) for first in reversed(escapes.values())]
+            groups: list[list[Node]] = []
+            for unless, first in reversed(escapes.items()):
+                # Where an `unless` opens a larger statement, SPIN lets its escape compete with
+                # those around it.
+                is_whole = unless.is_bare and _first(unless.branches[0]) is state
+                competes = unless not in state.escapes or is_whole
+                rivals = [node for group in groups for node in group] if competes else []
+                groups = [*groups * (not competes), _turned([*rivals, *_openings(first)])]
             self._transitions[state] = _ranked([*groups, own])
         return self._transitions[state]
 
