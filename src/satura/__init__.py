@@ -13,6 +13,7 @@ from satura.api import (
     load,
     replay,
     save,
+    search,
     show,
 )
 from satura.api.building import Net
@@ -22,6 +23,7 @@ from satura.model.errors import InputError
 from satura.model.explanation import Explanation
 from satura.model.info import Info
 from satura.model.results import Count, OrderResult, Result, TraceCheck
+from satura.model.searches import SearchResult
 from satura.model.system import Model
 from satura.model.trace import Pump, Trace
 from satura.model.walks import Walks
@@ -36,6 +38,7 @@ __all__ = [
     "OrderResult",
     "Pump",
     "Result",
+    "SearchResult",
     "Trace",
     "TraceCheck",
     "View",
@@ -50,6 +53,7 @@ __all__ = [
     "replay",
     "sample",
     "save",
+    "search",
     "show",
     "state_graph",
     "walk",

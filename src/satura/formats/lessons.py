@@ -29,7 +29,9 @@ def read_lesson(path: str | PathLike[str]) -> "Lesson":
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError("this is not a file that --save-learned wrote", position)
     if (version := document.get("version")) != VERSION:
-        raise InputError(f"it has format version {version!r}; this Satura reads {VERSION}", position)
+        raise InputError(
+            f"it has format version {version!r}; this Satura reads {VERSION}", position
+        )
     grams = document.get("grams")
     if not isinstance(grams, list) or not all(map(_is_gram, grams)):
         raise InputError("each of its 'grams' needs 'steps' and a 'weight' above 0", position)

@@ -1,5 +1,4 @@
 from array import array
-from collections.abc import Sequence
 from typing import Self, final
 
 from satura.kernel.search_compass import Compass

@@ -120,6 +120,14 @@ def _colours(planner: Planner, graph: Hypergraph, seed: int) -> Line:
     return sorted(line, key=lambda vertex: rank.get(graph.groups[vertex][0], len(rank)))
 
 
+def _genetic(planner: Planner, graph: Hypergraph, seed: int) -> Line:
+    from satura.ordering.genetic import evolve
+
+    founders = ("file", "sloan", "cuthill-mckee", "force")
+    lines = [HEURISTICS[name](planner, graph, seed) for name in founders]
+    return _upright(graph, evolve(graph, lines, seed))
+
+
 def _topological(planner: Planner, graph: Hypergraph, seed: int) -> Line:
     marked = (index for index, value in enumerate(planner.model.initial_states[0]) if value)
     return topological(graph, list(graph.vertices(marked)))
@@ -179,4 +187,5 @@ HEURISTICS: dict[str, Heuristic] = {
     "anneal-widths": _annealed(objectives.spans, squared=True),
     "anneal-clusters": _annealed(_clusters),
     "anneal-front": _annealed(_front, directed=True),
+    "genetic": _genetic,
 }

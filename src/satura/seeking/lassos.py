@@ -47,7 +47,9 @@ class DepthFirst(LassoSeeker):
 
     def advance(self, work: int) -> Ending | None:
         meter = self.bench.meter
-        meter.allow(max(work, _LEAST_TURN, meter.work // 64))  # so that any one step fits in the end
+        meter.allow(
+            max(work, _LEAST_TURN, meter.work // 64)
+        )  # so that any one step fits in the end
         try:
             exists = self._search.run()
         except OutOfWorkError:

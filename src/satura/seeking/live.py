@@ -100,7 +100,9 @@ def _distances(automaton: Automaton) -> list[float]:
     for distance in range(size):
         for at in layer:
             distances[at] = distance
-        layer = {a.source for a in automaton.arcs if a.target in layer and distances[a.source] == inf}
+        layer = {
+            a.source for a in automaton.arcs if a.target in layer and distances[a.source] == inf
+        }
         if not layer:
             break
     return distances

@@ -83,9 +83,9 @@ def _sought(query: Query) -> tuple[Formula, bool] | None:
             return sought[0], not sought[1]
         case syntax.Exists(syntax.Finally(p)) if is_on_one_state(p):
             return p, True
-        case (
-            syntax.Forall(syntax.Globally(p)) | syntax.Invariant(p) | Ltl(syntax.Globally(p))
-        ) if is_on_one_state(p):
+        case syntax.Forall(syntax.Globally(p)) | syntax.Invariant(p) | Ltl(syntax.Globally(p)) if (
+            is_on_one_state(p)
+        ):
             return negation(p), False
         case Ltl(syntax.Not(syntax.Finally(p))) if is_on_one_state(p):
             return p, False

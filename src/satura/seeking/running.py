@@ -56,7 +56,9 @@ class Run:
         self._settings, self._budget = plan.settings, budget
         self._granted = 0
 
-    def search(self, *, work: float = math.inf, seconds: float = math.inf, is_limited: bool) -> None:
+    def search(
+        self, *, work: float = math.inf, seconds: float = math.inf, is_limited: bool
+    ) -> None:
         """Until it ends, or has had so much work or processor time. It may then be resumed."""
         seeker, most = self.seeker, self._settings.max_expanded or math.inf
         end, stop = time.thread_time() + seconds, self._granted + work
@@ -70,11 +72,18 @@ class Run:
             finally:
                 self.expanded = seeker.expanded
                 self.peak_bytes = max(self.peak_bytes, seeker.bytes_used)
-            if self.ending is None and self.expanded >= most:
-                self.ending = Ending(self._settings.method, reason="--max-expanded was reached")
-            is_endless = not is_limited and most == math.inf and not seeker.can_end
-            if self.ending is None and is_endless and self._granted > _PATIENCE:
-                self.ending = Ending(self._settings.method, reason=_GAVE_UP)
+            if self.ending is None and (reason := self._reason_to_stop(most, is_limited)):
+                self.ending = Ending(self._settings.method, reason=reason)
+
+    def _reason_to_stop(self, most: float, is_limited: bool) -> str | None:
+        if self.expanded >= most:
+            return "--max-expanded was reached"
+        if self.seeker.can_end:
+            return None
+        if self.expanded == 0 and self._granted >= _FIRST_SLICE:
+            return "it cannot leave the initial state"
+        has_limit = is_limited or most < math.inf
+        return _GAVE_UP if not has_limit and self._granted > _PATIENCE else None
 
     def shorten(self) -> None:
         """A limit leaves the trace as it was."""

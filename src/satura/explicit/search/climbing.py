@@ -13,7 +13,7 @@ _FIRST_PATIENCE = 200  # neighbours without a new record, before starting over
 def climb(
     runner: Runner, random: Random, *, length: int, temperature: float = 0, cooling: float = 1
 ) -> Course:
-    """At a temperature of 0 it takes no worse neighbour. Each start is more patient than the last."""
+    """When cold, it takes no worse neighbour. Each start is more patient than the last."""
     patience = _FIRST_PATIENCE
     while True:
         path, estimate, record, stalls, heat = array("I"), inf, inf, 0, temperature

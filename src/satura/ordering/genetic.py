@@ -1,0 +1,70 @@
+"""A genetic algorithm over orders. Like that of Costa and others, it improves on given ones."""
+
+from collections.abc import Sequence
+from itertools import accumulate, chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satura.ordering.hypergraph import Hypergraph, Line
+
+Lines = NDArray[np.intp]
+
+_POPULATION, _ELITE, _TOURNAMENT = 40, 4, 3
+_CROSSOVER = 0.3
+_MOST_GENERATIONS = 400
+_MOST_PINS_READ = 60_000_000  # in all generations
+_CHILD_WORK = 5000
+
+
+def evolve(graph: Hypergraph, founders: Sequence[Line], seed: int) -> Line:
+    """The fitness is the sum of distinct spans: to build each diagram would cost far more."""
+    if graph.size < 3 or not graph.edges:
+        return founders[0]
+    random = np.random.default_rng(seed)
+    pins = np.fromiter(chain.from_iterable(graph.edges), np.intp)
+    starts = [0, *accumulate(map(len, graph.edges))][:-1]
+
+    def ranked(lines: Lines) -> Lines:
+        positions = np.argsort(lines, axis=1)[:, pins]
+        highest, lowest = (f.reduceat(positions, starts, axis=1) for f in (np.maximum, np.minimum))
+        return lines[np.argsort((highest - lowest).sum(axis=1), kind="stable")]
+
+    lines = ranked(np.array(founders, np.intp))
+    affordable = _MOST_PINS_READ // (_POPULATION * (len(pins) + graph.size))
+    for _ in range(min(_MOST_GENERATIONS, graph.size**2 // 8, affordable)):
+        graph.meter.spend(_POPULATION * (_CHILD_WORK + len(pins) + graph.size))
+        couples = random.integers(len(lines), size=(_POPULATION - _ELITE, 2, _TOURNAMENT)).min(2)
+        children = [
+            _mutated(_crossed(*lines[couple], random), random)
+            if random.random() < _CROSSOVER
+            else _mutated(lines[couple[0]], random)
+            for couple in couples
+        ]
+        # Children come first, so that they win ties and the search drifts across a plateau.
+        lines = ranked(np.array([*children, *lines[:_ELITE]]))
+    return list(map(int, lines[0]))
+
+
+def _crossed(line: Lines, other: Lines, random: np.random.Generator) -> Lines:
+    """A stretch of one line takes the order that its vertices have in the other."""
+    start, stop = _stretch(len(line), random)
+    child = line.copy()
+    child[start:stop] = other[np.isin(other, line[start:stop])]
+    return child
+
+
+def _mutated(line: Lines, random: np.random.Generator) -> Lines:
+    """A stretch is reversed, or rotated, which moves a block of vertices."""
+    start, stop = _stretch(len(line), random)
+    child, part = line.copy(), line[start:stop]
+    cut = random.integers(len(part))
+    child[start:stop] = np.concatenate([part[cut:], part[:cut]]) if cut else part[::-1]
+    return child
+
+
+def _stretch(size: int, random: np.random.Generator) -> tuple[int, int]:
+    """Short ones are the likeliest."""
+    length = 1 + int((size - 1) ** random.random())
+    start = int(random.integers(size - length + 1))
+    return start, start + length
