@@ -52,10 +52,10 @@ def test_what_a_small_table_teaches_serves_a_large_one(cli, table, tmp_path, mod
 def test_guideposts_lead_through_a_maze(spn):
     model = satura.load(
         spn(
-            "place bit[i in 0..15], key, open, out\n"
+            "place bit[i in 0..15], key = 1, out\n"
             "transition set[i in 0..15]: 0 -> bit[i] when !bit[i]\n"
             "transition clear[i in 0..15]: bit[i] -> 0\n"
-            "transition leave: 0 -> out when bit[1], bit[3], bit[5], bit[7], bit[9], bit[11]"
+            "transition leave: 0 -> out when bit[1] & bit[3] & bit[5] & bit[7] & bit[9] & bit[11]"
         )
     )
     keywords = {"method": "best-first", "heuristic": "none", "stubborn": False}
@@ -106,7 +106,7 @@ def test_a_method_that_cannot_end_gives_up(method, spn, monkeypatch):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_an_overflow_proves_nothing(method, spn):
-    model = satura.load(spn(f"place a, b = 1\ntransition t: 0 -> {2**62} a"))
+    model = satura.load(spn(f"place a, b = 1\ntransition t: 0 -> {2**62}*a"))
     assert satura.search(model, "EF a == 1", method=method, timeout=0.1, jobs=1).found is None
 
 
