@@ -106,8 +106,9 @@ def test_a_method_that_cannot_end_gives_up(method, spn, monkeypatch):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_an_overflow_proves_nothing(method, spn):
-    model = satura.load(spn(f"place a, b = 1\ntransition t: 0 -> {2**62}*a"))
-    assert satura.search(model, "EF a == 1", method=method, timeout=0.1, jobs=1).found is None
+    grow = f"transition t: 0 -> {2**62}*a\ntransition u: b -> c when a > {2**62}"
+    model = satura.load(spn(f"place a, b = 1, c\n{grow}"))
+    assert satura.search(model, "EF c", method=method, timeout=0.1, jobs=1).found is None
 
 
 def test_further_workers_join_in(table, monkeypatch):
