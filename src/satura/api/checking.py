@@ -1,23 +1,21 @@
 """A check in progress."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from satura.ctl.checker import Checker
-from satura.ctl.space import Exploration, StateSpace
+from satura.ctl.answers import Answers
 from satura.logic.chances import Probabilistic
 from satura.logic.standard import default_properties, global_property
 from satura.logic.syntax import Coverage, Fairness, Invariant, Ltl, Maximum, Property, Truth
 from satura.model.budget import Budget
-from satura.model.errors import InputError, LimitError
+from satura.model.errors import InputError
 from satura.model.results import Result
 from satura.model.system import Model
-from satura.model.trace import Pump, UnboundedError
 from satura.portfolio.given import with_order_read
 from satura.portfolio.options import Options
+from satura.portfolio.solving import Portfolio
 from satura.stochastic.validity import VALIDITY, fault_of, validity
 
 if TYPE_CHECKING:
@@ -26,7 +24,6 @@ if TYPE_CHECKING:
 
 NO_FAIR_PATH = "no fair path starts in the initial state"
 
-_MOST_PLACES_NAMED = 5
 _VACUITY = Property(NO_FAIR_PATH, Ltl(Truth(False)))  # asked beside the user's properties
 _WITHOUT_FAIRNESS = Invariant | Maximum | Coverage | Probabilistic
 
@@ -79,7 +76,7 @@ class Checking:
         self._questions = questions
         self._options = options
         self._traces = traces
-        self._checker: Checker | None = None
+        self._answers: Answers | None = None
         self._one_start: OneStart | None = None
         self.properties: list[Property] = []
 
@@ -103,22 +100,15 @@ class Checking:
             properties, fairness = [*map(one.property, properties)], [*map(one.fairness, fairness)]
             explored = one.model
         self._options = with_order_read(self._options, explored)
-        self._checker = Checker(
-            explored,
-            properties,
-            budget,
-            traces=self._traces or bool(guards),
-            fairness=fairness,
-            on_the_fly=self._options.engine in ("auto", "explicit"),
-        )
+        self._answers = answers = Answers(prop.name for prop in properties)
         if chances:
             from satura.stochastic.checking import check_chances
 
-            check_chances(model, chances, self._checker.answers, budget)
+            check_chances(model, chances, answers, budget)
         try:
-            self._checker.run(partial(self._explore, explored, budget))
+            self._decide(explored, properties, fairness, budget, self._traces or bool(guards))
         finally:
-            found = self._checker.answers[-1] if guards else None
+            found = answers[-1] if guards else None
             if found is not None and found.verdict is False:
                 trace = (self._one_start.result(found) if self._one_start else found).trace
                 raise fault_of(model, trace) from None
@@ -126,19 +116,19 @@ class Checking:
     @property
     def decided(self) -> list[Result]:
         """In the order of their verdicts, and as they were then."""
-        decided = self._checker.answers.decided[:] if self._checker else []
+        decided = self._answers.decided[:] if self._answers else []
         return [result for result in decided if result.name not in (NO_FAIR_PATH, VALIDITY)]
 
     @property
     def has_no_fair_path(self) -> bool:
-        decided = self._checker.answers.decided[:] if self._checker else []
+        decided = self._answers.decided[:] if self._answers else []
         return any(result.name == NO_FAIR_PATH and result.verdict for result in decided)
 
     def results(self, reason: str | None) -> list[Result]:
         """`reason` says why the work stopped, if it did so early."""
-        if self._checker is None:
+        if self._answers is None:
             return [Result(name=name, reason=reason) for name in self._questions.names]
-        is_vacuous, results = self.has_no_fair_path, self._checker.answers.results(reason)
+        is_vacuous, results = self.has_no_fair_path, self._answers.results(reason)
         if self._one_start is not None:
             results = [*map(self._one_start.result, results)]
         if not self._traces:
@@ -150,22 +140,24 @@ class Checking:
             for prop, result in zip(self.properties, results, strict=False)
         ]
 
-    def _explore(
+    def _decide(
         self,
         model: Model,
+        properties: list[Property],
+        fairness: list[Fairness],
         budget: Budget,
-        between_slices: Callable[[int], None],
-        explicit: Callable[[], Exploration],
-    ) -> StateSpace[Any]:
-        from satura.portfolio.explore import explore
+        traces: bool,
+    ) -> None:
+        assert self._answers is not None
+        task = model, properties, self._answers, self._options
+        if self._options.cross_check:
+            from satura.portfolio.confirming import cross_check
 
-        budget.status = "exploring"
-        try:
+            cross_check(*task, budget, traces=traces, fairness=fairness)
+        else:
             # Kept, so that the answers do not wait for a large space to be freed.
-            self._space = explore(model, budget, self._options, between_slices, explicit)
-        except UnboundedError as error:
-            raise LimitError(f"{error}, in {_growing(model, error.pump)}") from None
-        return self._space
+            self._portfolio = Portfolio(*task, traces=traces, fairness=fairness)
+            self._portfolio.run(budget)
 
 
 def make_checking(
@@ -178,10 +170,3 @@ def make_checking(
     from satura.analysis.soundness import Soundness
 
     return Soundness(options, traces=traces)
-
-
-def _growing(model: Model, pump: Pump) -> str:
-    growing = set(pump.growing)
-    names = [variable.name for variable in model.variables if variable.id in growing]
-    hidden = len(names) - _MOST_PLACES_NAMED
-    return ", ".join(names[:_MOST_PLACES_NAMED]) + (f" and {hidden} more" if hidden > 0 else "")

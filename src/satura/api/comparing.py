@@ -16,7 +16,6 @@ from satura.model.threads import start_thread
 from satura.model.trace import UnboundedError
 from satura.ordering.order import Order
 from satura.ordering.planner import HEURISTICS, Planner
-from satura.portfolio.explore import usable_processors
 from satura.portfolio.given import Given, resolve
 from satura.portfolio.options import Options
 from satura.portfolio.unbounded import UnboundedWatch
@@ -65,7 +64,7 @@ class Comparing:
         self.trials = [
             Trial(resolve(given, model), OrderResult(name=_name(given))) for given in self._given
         ]
-        jobs = min(self._options.jobs or usable_processors(), len(self.trials))
+        jobs = min(self._options.processors, len(self.trials))
         budget.status = "looking for unbounded places"
         self._look_for_a_pump(model, Share(budget, self._seconds(budget, jobs, spare_seconds) / 4))
         seconds = self._seconds(budget, jobs, spare_seconds)

@@ -1,5 +1,6 @@
 """The results of one check, which any engine may fill in from any thread."""
 
+import copy
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,6 +14,7 @@ class Answers:
 
     def __init__(self, names: Iterable[str]) -> None:
         self.decided: list[Result] = []  # in the order of their verdicts; it only grows
+        self.reasons: dict[int, str] = {}  # why some were given up
         self._results = [Result(name=name) for name in names]
         self._awaiting_trace: set[int] = set()
         self._lock = threading.Lock()
@@ -25,7 +27,18 @@ class Answers:
         return list(filter(self.is_open, range(len(self._results))))
 
     def is_open(self, index: int) -> bool:
-        return not self._results[index].decided and self._results[index].reason is None
+        return not self._results[index].decided and index not in self.reasons
+
+    @property
+    def awaits_traces(self) -> bool:
+        results = [self._results[index] for index in list(self._awaiting_trace)]
+        return any(result.trace is None and result.note is None for result in results)
+
+    def view(self) -> "Answers":
+        """The same answers, for an engine that gives up only for itself."""
+        view = copy.copy(self)
+        view.reasons = dict(self.reasons)
+        return view
 
     def record(self, index: int, *, awaits_trace: bool = False, **answer: Any) -> bool:
         """Takes the fields of a Result, and says whether they came first."""
@@ -34,14 +47,14 @@ class Answers:
                 return False
             if awaits_trace:
                 self._awaiting_trace.add(index)
-            self._results[index] = replace(self._results[index], reason=None, **answer)
+            self._results[index] = replace(self._results[index], **answer)
             self.decided.append(self._results[index])
             return True
 
     def give_up(self, index: int, reason: str) -> None:
         with self._lock:
             if self.is_open(index):
-                self._results[index] = replace(self._results[index], reason=reason)
+                self.reasons[index] = reason
 
     def explain(self, index: int, **evidence: Any) -> None:
         """Give a verdict its `trace` and its `note`."""
@@ -52,8 +65,8 @@ class Answers:
         """The results so far, with `reason` for whatever is missing."""
         results = list(self._results)
         for index, result in enumerate(results):
-            if not result.decided and result.reason is None:
-                results[index] = replace(result, reason=reason)
+            if not result.decided:
+                results[index] = replace(result, reason=self.reasons.get(index, reason))
             elif index in self._awaiting_trace and result.trace is None and result.note is None:
                 results[index] = replace(result, note=f"no trace: {reason}")
         return results

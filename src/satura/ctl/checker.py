@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from satura.ctl.answers import Answers
 from satura.ctl.deciding import Decider
+from satura.ctl.formulas import Formulas
 from satura.ctl.graph import Graph, Node
 from satura.ctl.local import LocalView
 from satura.ctl.questions import Question, question_of
@@ -19,12 +20,12 @@ from satura.ctl.space import Exploration, StateSpace
 from satura.ctl.steps import Steps, trace_of
 from satura.ctl.tracing import MAY_BE_SHORTER
 from satura.ctl.witness import last_moves, shown_claim
-from satura.logic.syntax import Fairness, Formula, Property
+from satura.logic.syntax import Fairness, Formula, Property, Query
 from satura.ltl.automaton import Automaton
 from satura.model.budget import Budget
 from satura.model.caching import cached_property
 from satura.model.errors import LimitError, OutOfTimeError
-from satura.model.results import reason_for
+from satura.model.results import Result, reason_for
 from satura.model.system import Model
 from satura.model.trace import Trace
 
@@ -43,6 +44,7 @@ _PATIENCE_SECONDS = 2.0  # in which the exploration goes on only for the sake of
 
 # It is given `between_slices`, and the explicit exploration to use if it uses one.
 Explore = Callable[[Callable[[int], None], Callable[[], Exploration]], StateSpace[Any]]
+Listener = Callable[[Formula, Result], None]  # of verdicts on parts of the properties
 
 
 class _SettledError(Exception):
@@ -61,8 +63,15 @@ class Checker:
         traces: bool,
         fairness: Sequence[Fairness] = (),
         on_the_fly: bool = True,
+        answers: Answers | None = None,
+        glances: bool = True,
     ) -> None:
-        self.answers = Answers(prop.name for prop in properties)
+        """Unless it `glances`, even what the initial state settles is left to the engines."""
+        self.answers = answers or Answers(prop.name for prop in properties)
+        self._glances = glances
+        self._listener: Listener | None = None
+        self._formulas = Formulas()
+        self._is_finishing = False
         self._model = model
         self._properties = properties
         self._budget = budget
@@ -72,14 +81,14 @@ class Checker:
         self._steps = Steps(model, budget)
         self._initial = LocalView(self._graph, self._steps, model.initial_state)
         self._questions: dict[int, Question] = {}
-        self._restated: dict[int, Formula] = {}
-        self._roughly_traced: dict[int, Node] = {}  # the true formula that each trace shows
+        self._restated: dict[int, Query] = {}
+        self._roughly_traced: dict[int, bool] = {}  # the verdict that each trace shows
         self._started = time.monotonic()
 
     def run(self, explore: Explore) -> None:
         """Calls `explore` only if something is left open."""
         self.decide_initially()
-        automata = {i: q for i, q in self._open().items() if isinstance(q, Automaton)}
+        automata = {i: q for i, q in self._open().items() if self._goes_first(q)}
         self._search(automata, _HEAD_START * len(automata))
         with suppress(_SettledError):
             self._stop_if_settled()
@@ -99,7 +108,7 @@ class Checker:
             if question is not None:
                 self._questions[index] = question
                 verdict, trace = self._at_a_glance(question)
-                if verdict is not None:
+                if verdict is not None and self._glances:
                     self.answers.record(index, verdict=verdict, engine=INITIAL_STATE, trace=trace)
 
     def search(self, work: int) -> bool:
@@ -108,18 +117,47 @@ class Checker:
 
     def finish(self, space: StateSpace[Any]) -> None:
         """Decide what is open on the finished space, and then find the traces."""
-        decider = Decider(space, self._graph, self._initial, self._steps, self.answers)
+        self._space = space
+
+        def report(node: Node, verdict: bool) -> None:
+            # A true one may come to need a trace, which only this thread can find.
+            if self._listener is not None and not (verdict and self._traces):
+                result = Result(name="", verdict=verdict, engine=space.engine)
+                self._listener(self._formulas.of(node), result)
+
+        decider = Decider(space, self._graph, self._initial, self._steps, self.answers, report)
         failures = decider.decide(self._open(), self._latest, self.search, traces=self._traces)
         self._search_alone(failures)
-        decider.find_traces(self._roughly_traced)
+        self._is_finishing = True
+        shown = {}
+        for index, verdict in list(self._roughly_traced.items()):
+            if isinstance(query := self._properties[index].query, Formula):
+                node = self._graph.add(query)
+                shown[index] = node if verdict else self._graph.negation(node)
+        decider.find_traces(shown)
 
-    def withdraw(self, index: int) -> None:
-        """From any thread: spend no more work on a property."""
-        self.answers.give_up(index, "it was withdrawn")
+    @property
+    def is_tracing(self) -> bool:
+        """Whether it is worth waiting for, once everything is decided."""
+        return self._is_finishing or self._is_patient or self.answers.awaits_traces
 
-    def restate(self, index: int, formula: Formula) -> None:
-        """From any thread: go on with a simpler formula that has the same verdict."""
-        self._restated[index] = formula
+    def share(self, listener: Listener) -> None:
+        """From any thread: others search on the fly from now on, and hear what it learns."""
+        self._on_the_fly, self._listener = False, listener
+
+    def accept(self, index: int, result: Result) -> None:
+        """From any thread: another engine's answer, whose trace may yet be shortened."""
+        if result.note == MAY_BE_SHORTER and isinstance(self._properties[index].query, Formula):
+            self._roughly_traced[index] = bool(result.verdict)
+        names = ("verdict", "value", "engine", "trace", "note")
+        self.answers.record(index, **{name: getattr(result, name) for name in names})
+
+    def restate(self, index: int, query: Query) -> None:
+        """From any thread: go on with a simpler query that has the same verdict."""
+        self._restated[index] = query
+
+    def _goes_first(self, question: Question) -> bool:
+        return isinstance(question, Automaton) or not self._glances
 
     def _open(self) -> dict[int, Question]:
         return {
@@ -127,8 +165,8 @@ class Checker:
         }
 
     def _latest(self, index: int) -> Question:
-        if (formula := self._restated.pop(index, None)) is not None:
-            self._questions[index] = self._graph.add(formula)
+        if (query := self._restated.pop(index, None)) is not None:
+            self._questions[index] = question_of(query, self._graph) or self._questions[index]
         return self._questions[index]
 
     def _at_a_glance(self, question: Question) -> tuple[bool | None, Trace | None]:
@@ -160,9 +198,12 @@ class Checker:
         self.search(work)
         self._stop_if_settled()
 
+    @property
+    def _is_patient(self) -> bool:
+        return bool(self._roughly_traced) and time.monotonic() < self._started + _PATIENCE_SECONDS
+
     def _stop_if_settled(self) -> None:
-        is_patient = self._roughly_traced and time.monotonic() < self._started + _PATIENCE_SECONDS
-        if not is_patient and not any(map(self.answers.is_open, self._questions)):
+        if not self._is_patient and not any(map(self.answers.is_open, self._questions)):
             raise _SettledError
 
     def _watching_exploration(self) -> Exploration:
@@ -181,12 +222,8 @@ class Checker:
     def _search(self, questions: Mapping[int, Question], work: int, *, alone: bool = False) -> bool:
         if not self._on_the_fly or not questions:
             return False
-        for index, (verdict, trace, note) in self._turns.advance(questions, work, alone=alone):
-            is_first = self.answers.record(
-                index, verdict=verdict, engine=ON_THE_FLY, trace=trace, note=note
-            )
-            if is_first and isinstance(node := questions[index], Node) and note == MAY_BE_SHORTER:
-                self._roughly_traced[index] = node if verdict else self._graph.negation(node)
+        for index, finding in self._turns.advance(questions, work, alone=alone):
+            self.accept(index, Result(name="", engine=ON_THE_FLY, **finding._asdict()))
         return self._turns.is_busy
 
     def _search_alone(self, reasons: dict[int, str]) -> None:

@@ -11,7 +11,7 @@ from satura.ctl.coverage import Unreached
 from satura.ctl.graph import Graph, Node
 from satura.ctl.local import LocalView
 from satura.ctl.questions import Question
-from satura.ctl.sets import Sets
+from satura.ctl.sets import Report, Sets
 from satura.ctl.space import S, StateSpace
 from satura.ctl.steps import Steps
 from satura.ctl.tracing import Finder, Tracer
@@ -29,10 +29,17 @@ Answer = tuple[dict[str, Any], Finder | None]  # the fields of a Result, and the
 
 class Decider(Generic[S]):
     def __init__(
-        self, space: StateSpace[S], graph: Graph, initial: LocalView, steps: Steps, answers: Answers
+        self,
+        space: StateSpace[S],
+        graph: Graph,
+        initial: LocalView,
+        steps: Steps,
+        answers: Answers,
+        report: Report,
     ) -> None:
         self._graph = graph
         self._initial = initial
+        self._report = report
         self._steps = steps
         self._answers = answers
         self._allowance = Allowance(space.meter)
@@ -41,7 +48,7 @@ class Decider(Generic[S]):
 
     def _use(self, space: StateSpace[S]) -> None:
         self._space = space
-        self._sets = Sets(space, self._graph)
+        self._sets = Sets(space, self._graph, self._report)
         self._verdicts = Verdicts(self._graph, self._initial, self._sets)
         witnesses = Witnesses(self._graph, self._sets, self._verdicts, self._steps, self._allowance)
         self._witness = cache(lambda node: partial(witnesses.find, node))

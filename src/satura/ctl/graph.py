@@ -142,15 +142,15 @@ class Graph:
 
     def eventually(self, goal: Node) -> Node:
         """EF, on any path, fair or not."""
-        return self._until(self.true, goal)
+        return self.until(self.true, goal)
 
     def _fairly(self, node: Node) -> Node:
         return self.conjunction([node, self.fair])
 
-    def _next(self, node: Node) -> Node:
+    def next(self, node: Node) -> Node:
         return node if node is self.false else self._node(Kind.NEXT, node)
 
-    def _until(self, hold: Node, goal: Node) -> Node:
+    def until(self, hold: Node, goal: Node) -> Node:
         if goal in (self.true, self.false) or hold in (self.false, goal):
             return goal
         if self.is_eventually(goal):
@@ -161,7 +161,7 @@ class Graph:
             return self.eventually(goal.operands[1])
         return self._node(Kind.UNTIL, hold, goal)
 
-    def _globally(self, hold: Node) -> Node:
+    def globally(self, hold: Node) -> Node:
         if hold is self.false or hold.kind is Kind.GLOBALLY:
             return hold
         if hold is self.true or self.is_eventually(self.negation(hold)):
@@ -241,16 +241,16 @@ class Graph:
     def _some_path(self, path: syntax.PathFormula) -> Node:
         match path:
             case syntax.Next(operand):
-                return self._next(self._fairly(self.add(operand)))
+                return self.next(self._fairly(self.add(operand)))
             case syntax.Finally(operand):
                 return self.eventually(self._fairly(self.add(operand)))
             case syntax.Globally(operand):
-                return self._globally(self.add(operand))
+                return self.globally(self.add(operand))
             case syntax.Until(hold, goal):
-                return self._until(self.add(hold), self._fairly(self.add(goal)))
+                return self.until(self.add(hold), self._fairly(self.add(goal)))
             case syntax.WeakUntil(hold, goal):
                 reaching = self._some_path(syntax.Until(hold, goal))
-                return self.disjunction([reaching, self._globally(self.add(hold))])
+                return self.disjunction([reaching, self.globally(self.add(hold))])
             case syntax.Release(trigger, hold):
                 return self._some_path(syntax.WeakUntil(hold, syntax.And((trigger, hold))))
         assert_never(path)

@@ -1,5 +1,6 @@
 """The set of reachable states in which a formula holds, computed once for all properties."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Generic, assert_never
 
@@ -12,12 +13,18 @@ from satura.model.caching import cached_property
 _ATOMS_KEPT = 256
 _NODE_WORK = 1000  # what a visit to a node costs in Python, in the Meter's units
 
+Report = Callable[[Node, bool], None]  # of a verdict that was found on the way
+
 
 class Sets(Generic[S]):
     """Any method may raise a LimitError. What was finished before it is kept."""
 
-    def __init__(self, space: StateSpace[S], graph: Graph) -> None:
+    def __init__(
+        self, space: StateSpace[S], graph: Graph, report: Report = lambda *_: None
+    ) -> None:
         self.space = space
+        self.report = report
+        self.is_reversible = False  # once every state is known to lead back to the initial one
         self._graph = graph
         self._cycles: dict[Node, Cycles[S]] = {}
         self._atoms: dict[Node, S] = {}  # the most recently used come last
@@ -30,6 +37,9 @@ class Sets(Generic[S]):
         if states is None:
             self.space.meter.spend(_NODE_WORK)
             states = self._compute(node)
+            if self._is_constant(states):
+                graph = self._graph
+                self.report(graph.eventually(graph.negation(node) if states else node), False)
         memo[node] = states
         if len(self._atoms) > _ATOMS_KEPT:
             del self._atoms[next(iter(self._atoms))]
@@ -127,6 +137,8 @@ class Sets(Generic[S]):
         if self._is_constant(goal):
             return goal
         hold = self.of(hold_node)
+        if hold == self.space.reachable and self.is_reversible:
+            return hold
         if hold != self.space.reachable:
             either = hold | goal
             if either == goal:

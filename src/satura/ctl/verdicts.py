@@ -7,7 +7,7 @@ work. One that runs out is left open, so the others can still decide the formula
 from collections.abc import Callable, Generator, Hashable
 from typing import Generic, TypeVar
 
-from satura.ctl.graph import Graph, Kind, Node
+from satura.ctl.graph import TEMPORAL, Graph, Kind, Node
 from satura.ctl.local import LocalView
 from satura.ctl.sets import Sets
 from satura.ctl.space import S
@@ -18,6 +18,7 @@ from satura.model.results import reason_for
 T = TypeVar("T")
 
 _FEW = 3  # formulas of the form `AG EF p`
+_WORTH_A_TEST = 16_000_000  # an allowance from which it pays to ask whether the model is reversible
 
 # Yields before each question, so that another property may have a turn. None is "still open".
 Attempt = Generator[None, None, T | None]
@@ -32,6 +33,7 @@ class Verdicts(Generic[S]):
         self._verdicts: dict[Node, bool] = {}
         self._tried: dict[Node, int] = {}  # the largest allowance that was too small
         self._met_memory_limit: set[Hashable] = set()
+        self._nesting: dict[Node, bool] = {}
         self._lasting: set[Node] = set()  # each `EF p` of which `AG EF p` was asked
         self._irreversible = graph.eventually(
             graph.negation(graph.eventually(graph.add(Initial())))
@@ -52,6 +54,8 @@ class Verdicts(Generic[S]):
                 self._tried[node] = max(allowance, self._tried.get(node, 0))
             else:
                 self._verdicts[node] = verdict
+                if node.kind in TEMPORAL:
+                    self._sets.report(node, verdict)
         return verdict
 
     def _decide(self, node: Node, allowance: int) -> Attempt[bool]:
@@ -60,6 +64,10 @@ class Verdicts(Generic[S]):
             return None if verdict is None else not verdict
         if node.kind is Kind.AND:
             return (yield from self._decide_conjunction(node, allowance))
+        if allowance >= _WORTH_A_TEST and node is not self._irreversible and self._nests(node):
+            self._sets.is_reversible = (
+                yield from self.decide(self._irreversible, allowance)
+            ) is False
         if self._graph.is_eventually(node):
             if (cases := self._graph.distributed(node)) is not node:
                 return (yield from self._decide_for(node, cases, allowance))
@@ -110,6 +118,16 @@ class Verdicts(Generic[S]):
             if many and (yield from self.decide(self._irreversible, pooled)) is False:
                 return (yield from self._decide_for(node, goal, allowance))
         return (yield from self.ask(node, lambda: self._sets.somewhere(goal), allowance))
+
+    def _nests(self, node: Node) -> bool:
+        """Whether it has an EF inside, which is constant if the model can always start over."""
+        if node not in self._nesting:
+            self._nesting[node] = any(
+                self._graph.is_eventually(operand) or self._nests(operand)
+                for operand in node.operands
+                if operand.temporal
+            )
+        return self._nesting[node]
 
     def _holds_initially(self, node: Node) -> bool:
         space = self._sets.space

@@ -85,6 +85,7 @@ class Result:
     value: float | None = None  # of a numeric query; a whole number is an int
     error: float | None = None  # of a probability: the most by which `value` can be off
     engine: str | None = None
+    confirmed_by: str | None = None  # the second engine of a cross-check
     trace: Trace | None = None  # a witness if the verdict is true, else a counterexample
     reason: str | None = None
     note: str | None = None  # says why the trace is missing, or that it may not be shortest

@@ -3,11 +3,17 @@
 from typing import NamedTuple, Protocol
 
 from satura.ctl.expressions import expression_of
+from satura.ctl.formulas import Formulas
 from satura.ctl.graph import Graph, Kind, Node
 from satura.ctl.steps import Steps
+from satura.explicit.search.terrain import Terrain
 from satura.explicit.stepping import make_stepper
 from satura.kernel.circuit import Circuit
 from satura.kernel.meter import Meter
+from satura.kernel.search_stubborn import Stubborn
+from satura.kernel.search_target import Target
+from satura.model.caching import cached_property
+from satura.model.errors import LimitError, OutOfTimeError
 from satura.model.trace import Trace
 
 
@@ -31,6 +37,24 @@ class Bench:
         self.steps = Steps(graph.model, graph.budget)
         self.circuit = Circuit(make_stepper(graph.model, self.meter))
         self._gates: dict[Node, int] = {}
+        self._guides: dict[Node, Target | None] = {}
+        self._formulas = Formulas()
+
+    @cached_property
+    def stubborn(self) -> Stubborn | None:
+        return self._terrain.stubborn(self.circuit.stepper)
+
+    def guide(self, node: Node) -> Target | None:
+        """What to head for: the formula with its last operand in place of each operator."""
+        if node not in self._guides:
+            try:
+                goal = self._terrain.goal(self._formulas.of(self._flattened(node)))
+                self._guides[node] = Target(self.circuit.stepper, goal.conditions)
+            except (OutOfTimeError, MemoryError):
+                raise
+            except LimitError:
+                self._guides[node] = None
+        return self._guides[node]
 
     def gate(self, node: Node) -> int:
         """The circuit's gate for a formula with no temporal operator."""
@@ -55,3 +79,15 @@ class Bench:
             case Kind.INITIAL:
                 return add("initial", ())
         return add("expression", [expression_of(node, self.graph.model)])
+
+    def _flattened(self, node: Node) -> Node:
+        if not node.temporal:
+            return node
+        if node.kind is Kind.AND:
+            return self.graph.conjunction(map(self._flattened, node.operands))
+        last = self._flattened(node.operands[-1])
+        return self.graph.negation(last) if node.kind is Kind.NOT else last
+
+    @cached_property
+    def _terrain(self) -> Terrain:
+        return Terrain(self.graph.model, self.meter)

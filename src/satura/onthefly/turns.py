@@ -8,6 +8,7 @@ from satura.ltl.automaton import Automaton
 from satura.model.caching import cached_property
 from satura.model.errors import LimitError, OutOfTimeError
 from satura.onthefly.bench import Bench, Finding, LocalSearch
+from satura.onthefly.branching import BranchingSearch
 from satura.onthefly.paths import PathSearch, TargetSearch
 
 _TARGET_DISCOUNT = 4  # the explicit exploration looks for the same states
@@ -20,6 +21,8 @@ def search_on(bench: Bench, question: Question, *, traces: bool) -> LocalSearch 
         return PathSearch(bench, question, traces=traces)
     if isinstance(question, Node) and bench.graph.target(question) is not None:
         return TargetSearch(bench, question, traces=traces)
+    if isinstance(question, Node) and not (bench.graph.fairness and question.temporal):
+        return BranchingSearch(bench, question, traces=traces)
     return None
 
 

@@ -60,7 +60,7 @@ class Workers:
 
     @property
     def threads(self) -> int:
-        from satura.portfolio.explore import usable_processors
+        from satura.portfolio.options import usable_processors
 
         return self.jobs or usable_processors()
 

@@ -1,7 +1,6 @@
 """From a Model and options to its state space."""
 
 import itertools
-import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -50,14 +49,10 @@ def explore(
         budget,
         first_slice=_FIRST_SLICE
         + _WORK_PER_FACTOR * (planner.factors.size if model.kind == "net" else 0),
-        jobs=options.jobs or usable_processors(),
+        jobs=options.processors,
         between_slices=after_slice,
     )
     return race.run()
-
-
-def usable_processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _explicit(model: Model, budget: Budget) -> Exploration:

@@ -1,5 +1,6 @@
 """How a state space is to be built. No option changes an answer."""
 
+import os
 from dataclasses import dataclass
 from os import PathLike
 
@@ -30,6 +31,20 @@ class Options:
         require_one_of("until method", self.until, UNTIL_METHODS)
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"jobs must be at least 1, not {self.jobs}")
+
+    @property
+    def is_automatic(self) -> bool:
+        """Any other choice asks for one kind of exploration, of the model as it is."""
+        chosen = self.engine, self.strategy, self.order, self.grouping
+        return chosen == ("auto", "saturation", "auto", "auto")
+
+    @property
+    def processors(self) -> int:
+        return self.jobs or usable_processors()
+
+
+def usable_processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def require_one_of(what: str, value: str, choices: tuple[str, ...]) -> None:

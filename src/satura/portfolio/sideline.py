@@ -17,11 +17,9 @@ _SHARE = 2  # its work, as a multiple of the exploration's
 class Sideline:
     def __init__(self, model: Model, budget: Budget, options: Options) -> None:
         self._task = model, budget, options
-        # Any other choice asks for diagrams of the net as it is.
-        wanted = (options.engine, options.strategy, options.order, options.grouping)
         self._open = (
             options.reduce
-            and wanted == ("auto", "saturation", "auto", "auto")
+            and options.is_automatic
             and model.kind == "net"
             and not model.has_priorities
         )

@@ -2,6 +2,14 @@
 
 from satura.model.results import Count, Result, digits
 
+_TECHNIQUES = {
+    "mdd": "DECISION_DIAGRAMS",
+    "bdd": "DECISION_DIAGRAMS",
+    "reduction": "STRUCTURAL_REDUCTION",
+    "state-equation": "STATE_EQUATION",
+    "walk": "RANDOM_WALK",
+}
+
 
 def state_space_lines(count: Count) -> list[str]:
     """The figures that are known. A later Count of the same run only adds lines at the end."""
@@ -25,4 +33,5 @@ def formula_line(result: Result) -> str:
 
 
 def _how(engine: str | None) -> str:
-    return f"TECHNIQUES {'DECISION_DIAGRAMS' if engine in ('mdd', 'bdd') else 'EXPLICIT'}"
+    words = (_TECHNIQUES.get(part, "EXPLICIT") for part in (engine or "").split("+"))
+    return f"TECHNIQUES {' '.join(words)}"

@@ -56,6 +56,7 @@ def _result_document(result: Result) -> Document:
             "reason": result.reason,
             "note": result.note,
         }
+        | ({"confirmed_by": result.confirmed_by} if result.confirmed_by else {})
         | ({"unreached": result.unreached} if result.unreached else {})
         | ({} if result.error is None else {"error": result.error})
     )

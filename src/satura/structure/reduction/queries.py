@@ -28,16 +28,12 @@ def map_atoms(query: Query, change: Callable[[Formula], Formula]) -> Query:
     done: dict[int, Formula] = {}
 
     def rewritten(formula: Formula) -> Formula:
-        if id(formula) not in done:
-            done[id(formula)] = rebuilt(formula, list(map(rewritten, operands_of(formula))))
-        return done[id(formula)]
-
-    def rebuilt(formula: Formula, operands: list[Any]) -> Formula:
+        if id(formula) in done:
+            return done[id(formula)]
         if isinstance(formula, syntax.Atom):
-            return change(formula)
-        if isinstance(formula, syntax.And | syntax.Or):
-            return (conjunction if isinstance(formula, syntax.And) else disjunction)(operands)
-        return negation(*operands) if isinstance(formula, syntax.Not) else type(formula)(*operands)
+            return done.setdefault(id(formula), change(formula))
+        operands = list(map(rewritten, operands_of(formula)))
+        return done.setdefault(id(formula), _with_operands(formula, operands))
 
     match query:
         case syntax.Ltl(formula):
@@ -76,3 +72,29 @@ def renumbered(query: Query, numbers: Mapping[int, int]) -> Query:
     if isinstance(query, syntax.Maximum):
         return replace(query, terms=moved(query.terms))
     return map_atoms(query, change)
+
+
+def map_conditions(formula: Formula, change: Callable[[Formula], Formula]) -> Formula:
+    """Rewrites the largest parts of an LTL formula that have no temporal operator."""
+    done: dict[int, Formula | None] = {}
+
+    def temporal(part: Formula) -> Formula | None:
+        """Rewritten, unless it is a condition."""
+        if id(part) not in done:
+            operands = operands_of(part)
+            inner = list(map(temporal, operands))
+            done[id(part)] = None
+            if any(inner) or isinstance(part, syntax.PathFormula):
+                pairs = zip(inner, operands, strict=True)
+                done[id(part)] = _with_operands(part, [new or change(old) for new, old in pairs])
+        return done[id(part)]
+
+    return temporal(formula) or change(formula)
+
+
+def _with_operands(formula: Formula, operands: list[Any]) -> Formula:
+    if isinstance(formula, syntax.And | syntax.Or):
+        return (conjunction if isinstance(formula, syntax.And) else disjunction)(operands)
+    if isinstance(formula, syntax.Not):
+        return negation(*operands)
+    return type(formula)(*operands)

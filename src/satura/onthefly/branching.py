@@ -1,0 +1,99 @@
+"""CTL on the fly: the kernel's Prover, started over and over with other habits and more work."""
+
+from satura.ctl.graph import Kind, Node
+from satura.ctl.steps import Move, trace_of
+from satura.ctl.tracing import MAY_BE_SHORTER
+from satura.ctl.witness import last_moves, path_claim
+from satura.kernel.prover import Prover
+from satura.model.trace import Trace
+from satura.onthefly.bench import Bench, Finding
+from satura.onthefly.paths import luby
+
+_QUANTUM = 30_000  # the work of the shortest try, in the Meter's units
+_STATES_KEPT = 100_000  # beyond what the largest try has made
+_INITIAL = 0  # the number of that state
+_TERMS = {
+    Kind.NOT: "not",
+    Kind.AND: "and",
+    Kind.NEXT: "next",
+    Kind.UNTIL: "until",
+    Kind.GLOBALLY: "globally",
+}
+
+
+class BranchingSearch:
+    """Without fairness."""
+
+    def __init__(self, bench: Bench, formula: Node, *, traces: bool, seed: int = 0) -> None:
+        bench.meter.allow(None)
+        self._bench = bench
+        self._formula = formula
+        self._traces = traces
+        self._seed = seed << 32
+        self._lengths = luby()
+        self._spent = self._granted = 0
+        self._most_states = 0
+        self._forget()
+
+    def advance(self, work: int) -> Finding | None:
+        meter = self._bench.meter
+        meter.allow(None)
+        self._granted += work
+        while self._spent < self._granted:
+            if self._prover.store.count > _STATES_KEPT + 2 * self._most_states:
+                self._forget()
+            term, before, states = self._term(self._formula), meter.work, self._prover.store.count
+            verdict = self._prover.decide(term, _INITIAL, _QUANTUM * next(self._lengths))
+            if verdict is not None:
+                trace = self._trace(verdict) if self._traces else None
+                is_rough = trace is not None and bool(trace.events)
+                return Finding(verdict, trace, MAY_BE_SHORTER if is_rough else None)
+            self._spent += max(meter.work - before, _QUANTUM)
+            self._most_states = max(self._most_states, self._prover.store.count - states)
+        return None
+
+    def _forget(self) -> None:
+        self._seed += 1
+        self._prover = Prover(self._bench.circuit, self._bench.stubborn, self._seed)
+        self._terms: dict[Node, int] = {}
+
+    def _term(self, node: Node) -> int:
+        if node not in self._terms:
+            self._terms[node] = self._compile(node)
+        return self._terms[node]
+
+    def _compile(self, node: Node) -> int:
+        bench = self._bench
+        if not node.temporal:
+            return self._prover.add("gate", [bench.gate(node)])
+        # Plain conditions go first, since they never run out of work.
+        is_conjunction = node.kind is Kind.AND
+        operands = sorted(node.operands, key=lambda part: is_conjunction and part.temporal)
+        terms = list(map(self._term, operands))
+        if node.kind in (Kind.NOT, Kind.AND):
+            return self._prover.add(_TERMS[node.kind], terms)
+        is_exact = bench.graph.target(node) is not None
+        return self._prover.add(_TERMS[node.kind], terms, bench.guide(node), is_exact)
+
+    def _trace(self, verdict: bool) -> Trace | None:
+        """Each operator's path follows the one before."""
+        graph, prover, state = self._bench.graph, self._prover, _INITIAL
+
+        def proved(options: list[Node]) -> Node:
+            return next(node for node in options if prover.decide(self._term(node), state, 0))
+
+        claim = path_claim(
+            graph, self._formula if verdict else graph.negation(self._formula), proved
+        )
+        if claim is None:
+            return None
+        moves: list[Move] = []
+        while claim is not None:
+            steps, state, loop_start = prover.witness(self._term(claim), state)
+            loop_start = None if loop_start is None else len(moves) + loop_start
+            moves += [Move(*step) for step in steps]
+            if claim.kind is Kind.GLOBALLY:
+                break
+            moves += last_moves(self._bench.steps, prover.store.state(state), claim.operands[-1])
+            claim = path_claim(graph, claim.operands[-1], proved)
+        return trace_of(graph.model, moves, loop_start)

@@ -1,0 +1,87 @@
+"""`--cross-check`: an answer is withheld until another engine has found it too."""
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import fields
+
+from satura.ctl.answers import Answers
+from satura.logic.syntax import Fairness, Property
+from satura.model.budget import Budget, Share
+from satura.model.errors import DisagreementError, LimitError
+from satura.model.results import Result, reason_for
+from satura.model.system import Model
+from satura.portfolio.options import Options
+from satura.portfolio.solving import Portfolio
+
+# With no time limit, the second engines get this much, or so many times what the first took.
+_LEAST_SECONDS, _SLOWER = 20, 10
+
+
+def cross_check(
+    model: Model,
+    properties: Sequence[Property],
+    answers: Answers,
+    options: Options,
+    budget: Budget,
+    *,
+    traces: bool,
+    fairness: Sequence[Fairness],
+) -> None:
+    """The first engines get half of the time. The second work on the model as it was given."""
+
+    def run(
+        indexes: Sequence[int], options: Options, seconds: float, without: str | None
+    ) -> dict[int, Result]:
+        asked = [properties[index] for index in indexes]
+        found, reason = Answers(prop.name for prop in asked), None
+        share, tracing = Share(budget, seconds), traces and without is None
+        try:
+            Portfolio(
+                model, asked, found, options, traces=tracing, fairness=fairness, without=without
+            ).run(share)
+        except (LimitError, MemoryError) as error:
+            reason = reason_for(error)
+        share.cancel()
+        return dict(zip(indexes, found.results(reason), strict=True))
+
+    started = time.monotonic()
+    first = run(answers.open, options, (budget.deadline - started) / 2, None)
+    groups: dict[str, list[int]] = {}
+    for index, result in first.items():
+        if result.engine is None:
+            answers.give_up(index, result.reason or "it is undecided")
+        else:
+            answers.give_up(index, f"no second engine confirmed the {_answer(result)}")
+            groups.setdefault(result.engine.rpartition("+")[2], []).append(index)
+    now = time.monotonic()
+    unlimited = now + max(_LEAST_SECONDS, _SLOWER * (now - started))
+    end = unlimited if budget.deadline == math.inf else budget.deadline
+    plain = Options(jobs=options.jobs, reduce=False)
+    for done, (engine, indexes) in enumerate(groups.items()):
+        with suppress(MemoryError):
+            budget.check()
+        seconds = (end - time.monotonic()) / (len(groups) - done)
+        for index, second in run(indexes, plain, seconds, engine).items():
+            _compare(first[index], second, index, answers)
+
+
+def _compare(first: Result, second: Result, index: int, answers: Answers) -> None:
+    if not second.decided:
+        return
+    if (first.verdict, first.value, first.unreached) != (
+        second.verdict,
+        second.value,
+        second.unreached,
+    ):
+        raise DisagreementError(f"on {first.name}: the {_answer(first)}, and the {_answer(second)}")
+    answer = {
+        part.name: getattr(first, part.name) for part in fields(first) if part.name != "reason"
+    }
+    answers.record(index, **answer | {"confirmed_by": second.engine})
+
+
+def _answer(result: Result) -> str:
+    answer = str(result.verdict).lower() if result.value is None else result.value
+    return f"answer {answer} of {result.engine}"

@@ -1,0 +1,97 @@
+"""Two cheap passes over all targets at once: walks find most, and algebra refutes the rest."""
+
+from collections.abc import Callable, Iterator
+from queue import SimpleQueue
+
+from satura.explicit.search.hunt import Hunt
+from satura.kernel.meter import Meter
+from satura.model.errors import OutOfWorkError
+from satura.model.results import Result
+from satura.portfolio.attempts import EQUATION, TURN, Setting, result_of
+from satura.portfolio.board import Goal, Key
+from satura.portfolio.scheduler import Job
+
+_FIRST_ALLOWANCE = 4_000_000  # for the equation on one target
+_PROBE_DISCOUNT = 4
+
+
+class Sieves:
+    """The coordinator replaces `goals`, and then wakes the jobs."""
+
+    def __init__(self, setting: Setting, report: Callable[[Key, Result], None]) -> None:
+        self.goals: dict[Key, Goal] = {}  # those that have a target
+        self.tried: set[Key] = set()  # by the equation, at least once
+        self._setting = setting
+        self._report = report
+        self._closed: set[Key] = set()
+        self._suggestions: SimpleQueue[tuple[Key, dict[int, int]]] = SimpleQueue()
+
+    def walk(self, job: Job) -> None:
+        seed = 0
+        while True:
+            seed += 1
+            if goals := [goal for key, goal in self.goals.items() if key not in self._closed]:
+                self._walk(goals, job, seed)
+            else:
+                job.sleep()
+
+    def solve(self, job: Job) -> None:
+        from satura.structure.equation.solver import StateEquation
+
+        assert self._setting.facts is not None
+        equation = StateEquation(self._setting.facts(job), Meter(job))
+        allowances: dict[Key, float] = {}  # the last of each; infinite once it has a solution
+        for goal, allowance in self._turns(allowances, job):
+            assert goal.target is not None
+            equation.meter.allow(allowance)
+            try:
+                solution = equation.solve(goal.target)
+            except OutOfWorkError:
+                allowances[goal.key] = allowance
+            else:
+                allowances[goal.key] = float("inf")
+                if solution is None:
+                    self._close(goal.key, Result(name="", verdict=False, engine=EQUATION))
+                elif solution.firings:
+                    self._suggestions.put((goal.key, solution.firings))
+            self.tried.add(goal.key)
+
+    def _turns(self, allowances: dict[Key, float], job: Job) -> Iterator[tuple[Goal, int]]:
+        """In rounds, each of which allows four times as much."""
+
+        def due(goal: Goal) -> float:
+            last = allowances.get(goal.key, _FIRST_ALLOWANCE / 4)
+            return last * _PROBE_DISCOUNT if goal.is_probe else last
+
+        while True:
+            goals = [goal for key, goal in self.goals.items() if key not in self._closed]
+            if (least := min(map(due, goals), default=float("inf"))) == float("inf"):
+                job.sleep()
+                continue
+            for goal in goals:
+                if due(goal) == least and goal.key in self.goals and goal.key not in self._closed:
+                    yield goal, int(4 * allowances.get(goal.key, _FIRST_ALLOWANCE / 4))
+
+    def _walk(self, goals: list[Goal], job: Job, seed: int) -> None:
+        """Until they are decided, or there are new ones and it has been worth setting up."""
+        traces = self._setting.traces
+        targets = [goal.target for goal in goals if goal.target is not None]
+        hunt = Hunt(self._setting.model, targets, job, seed=seed, stores=False)
+        numbers = {goal.key: number for number, goal in enumerate(goals)}
+        worthwhile, seen = 8 * hunt.meter.work + 10 * TURN, None
+        has_news = False
+        while hunt.open and not (has_news and hunt.meter.work > worthwhile):
+            for finding in hunt.run(TURN, shorten=traces):
+                self._close(goals[finding.target].key, result_of(finding, traces=traces))
+            if seen is not (current := self.goals):
+                seen, has_news = current, not current.keys() - self._closed <= numbers.keys()
+                for number in [number for number in hunt.open if goals[number].key not in current]:
+                    hunt.drop(number)
+            while not self._suggestions.empty():
+                key, firings = self._suggestions.get()
+                if numbers.get(key) in hunt.open:
+                    hunt.suggest(numbers[key], firings)
+
+    def _close(self, key: Key, result: Result) -> None:
+        self._closed.add(key)
+        self._report(key, result)

@@ -1,0 +1,36 @@
+"""The exploration of a whole model, as a Checker asks for it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from satura.ctl.checker import Explore
+from satura.ctl.space import Exploration, StateSpace
+from satura.model.budget import Budget
+from satura.model.errors import LimitError
+from satura.model.system import Model
+from satura.model.trace import Pump, UnboundedError
+from satura.portfolio.options import Options
+
+_MOST_PLACES_NAMED = 5
+
+
+def explorer(model: Model, budget: Budget, options: Options) -> Explore:
+    def run(
+        between_slices: Callable[[int], None], explicit: Callable[[], Exploration]
+    ) -> StateSpace[Any]:
+        from satura.portfolio.explore import explore
+
+        budget.status = "exploring"
+        try:
+            return explore(model, budget, options, between_slices, explicit)
+        except UnboundedError as error:
+            raise LimitError(f"{error}, in {_growing(model, error.pump)}") from None
+
+    return run
+
+
+def _growing(model: Model, pump: Pump) -> str:
+    growing = set(pump.growing)
+    names = [variable.name for variable in model.variables if variable.id in growing]
+    hidden = len(names) - _MOST_PLACES_NAMED
+    return ", ".join(names[:_MOST_PLACES_NAMED]) + (f" and {hidden} more" if hidden > 0 else "")

@@ -1,0 +1,56 @@
+"""CTL on the fly against the Oracle."""
+
+import os
+import random
+from collections import Counter
+
+import pytest
+from evidence import assert_explains, needs_trace
+from oracle import random_case, random_formula, random_program
+
+import satura
+from satura.ctl.graph import Graph
+from satura.logic.parser import parse_property
+from satura.model.budget import Budget
+from satura.onthefly import branching
+from satura.onthefly.bench import Bench
+
+SEEDS = range(int(os.environ.get("SATURA_SEEDS", 60)))
+
+
+def decide(bench, formula, seed=0):
+    search = branching.BranchingSearch(bench, bench.graph.add(formula), traces=True, seed=seed)
+    while (finding := search.advance(100)) is None:
+        pass
+    return finding
+
+
+@pytest.mark.parametrize("quantum", [300, 1_000_000], ids=["starved", "ample"])
+def test_verdicts_and_traces(quantum, monkeypatch):
+    monkeypatch.setattr(branching, "_QUANTUM", quantum)
+    monkeypatch.setattr(branching, "_STATES_KEPT", 10)
+    seen = Counter()
+    for seed in SEEDS:
+        model, oracle = (random_case if seed % 4 else random_program)(seed)
+        bench, rng = Bench(Graph(model, Budget())), random.Random(seed)
+        for _ in range(12):
+            formula = random_formula(rng, model, rng.randint(1, 4))
+            finding = decide(bench, formula, seed)
+            assert finding.verdict == oracle.holds(formula), (seed, formula)
+            if finding.trace is None:
+                assert not needs_trace(oracle, formula, finding.verdict), (seed, formula)
+            else:
+                assert_explains(oracle, formula, finding)
+            seen[finding.verdict, finding.trace is None] += 1
+    assert len(seen) == 4
+
+
+def test_an_endless_operand_holds_nothing_up(spn):
+    """`AG` cannot be decided before `stop` fires, and is trivial after."""
+    net = """
+        place on = 1, a, b
+        transition grow: on -> on + a + b
+        transition stop: on + 50*a -> 50*a"""
+    model = satura.load(spn(net))
+    formula = parse_property("EF (a >= 10 & AG a <= b)", model).query
+    assert decide(Bench(Graph(model, Budget())), formula).verdict
