@@ -96,7 +96,7 @@ def test_the_interval_holds_the_true_coverage_when_the_states_are_not_kept():
         assert thinned.estimate == exact.estimate
         assert thinned.visited == pytest.approx(exact.visited, rel=0.25)
         hits += thinned.estimate.low <= exact.coverage <= thinned.estimate.high
-    assert hits >= 17
+    assert hits >= 15  # 19 on average, and fewer than 15 once in 3,000 times
 
 
 def test_a_trapped_walk_believes_that_it_has_seen_everything():

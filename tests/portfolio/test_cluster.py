@@ -54,6 +54,21 @@ def test_a_killed_worker_loses_no_run_and_changes_no_result(client, models):
     assert remote.result() == satura.walk(model, jobs=1, **keywords)
 
 
+def test_a_batch_gives_the_same_answers_as_locally(client, cli, models, tmp_path):
+    properties, broken = tmp_path / "asked.txt", tmp_path / "broken.spn"
+    properties.write_text("safe: AG !deadlock\n")
+    broken.write_text("spn 1\nplace")
+
+    def answers(results, *flags):
+        files = models / "philosophers.spn", broken, "-p", properties, "-o", tmp_path / results
+        records = cli("batch", *files, "--const", "N=2,3", "--count", "--json", *flags).json
+        return [record | {"seconds": 0} for record in records["records"]]
+
+    remote = answers("remote", "--cluster", client.scheduler.address)
+    assert [record["status"] for record in remote] == ["done", "violated"] * 2 + ["error"] * 4
+    assert remote == answers("local", "--jobs", 1)
+
+
 def test_a_timeout_frees_the_workers(client, models):
     model = satura.load(models / "mutex.spn")
     walks = satura.walk(model, steps=10**15, timeout=1, cluster=client.scheduler.address)

@@ -36,6 +36,7 @@ class Questions(NamedTuple):
     examination: str | None = None  # one of the contest's global properties
     fairness: tuple[str, ...] = ()
     constants: Mapping[str, float] | None = None  # for those that the files declare
+    parsed: tuple[Property, ...] | None = None  # what `read` gave, for a machine without the files
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -46,6 +47,8 @@ class Questions(NamedTuple):
         )
 
     def read(self, model: Model, budget: Budget) -> list[Property]:
+        if self.parsed is not None:
+            return list(self.parsed)
         if not (self.formulas or self.files or self.examination):
             return default_properties(model)
         properties = []

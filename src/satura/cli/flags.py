@@ -39,6 +39,22 @@ ReportPath = Annotated[
     typer.Option("--report", metavar="FILE.html", help="Also save the answer as a page."),
 ]
 Open = Annotated[bool, typer.Option("--open", help="Show that page in the browser.")]
+Formulas = Annotated[
+    list[str] | None,
+    typer.Option("--formula", "-f", metavar="FORMULA", help="A formula. May be repeated."),
+]
+PropertyFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--properties", "-p", metavar="FILE", help="Named formulas, or contest XML."),
+]
+Fairness = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--fair",
+        metavar="ASSUMPTION",
+        help="Such as weak, or 'strong event(t)'. May be repeated.",
+    ),
+]
 Engine = Annotated[str, typer.Option(metavar="NAME", help="auto, mdd, bdd or explicit.")]
 Strategy = Annotated[str, typer.Option(metavar="NAME", help="saturation, chaining or bfs.")]
 Order = Annotated[str, typer.Option(metavar="NAME|FILE", help="The order of the diagram's levels.")]

@@ -1,6 +1,7 @@
 """Independent tasks, on this machine's cores or on a Dask cluster, behind one Executor.
 
-Local workers are threads: the kernel releases the GIL, and they share the Model and the Budget.
+Local workers are threads unless they are isolated: the kernel releases the GIL, and they share the
+Model and the Budget.
 """
 
 from collections.abc import Callable, Generator, Iterable
@@ -49,6 +50,7 @@ class Pool(Protocol):
 class Workers:
     jobs: int | None = None  # None is every processor that the process may use
     cluster: str | None = None  # a Dask scheduler's address
+    isolated: bool = False  # whether local tasks get processes, which divide the memory limit
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -69,8 +71,8 @@ class Workers:
     ) -> Generator[Finished[Task, Value], None, None]:
         """Call `work` on each task, and give the results as they come.
 
-        `work` must poll the Budget that it is given. For a cluster, it and the tasks must be
-        picklable: bind what the tasks share with `functools.partial`, and it is pickled once.
+        `work` must poll the Budget that it is given. For a cluster or processes, it and the tasks
+        must be picklable: bind what the tasks share with `functools.partial`.
         Tasks are drawn only as needed. Closing the generator stops those that are running.
         """
         with closing(self._open(budget)) as pool:
@@ -95,6 +97,10 @@ class Workers:
                     yield finished
 
     def _open(self, budget: Budget) -> Pool:
+        if self.cluster is None and self.isolated:
+            from satura.portfolio.processes import ProcessPool
+
+            return ProcessPool(_ThreadExecutor(), self.threads, budget)
         if self.cluster is None:
             return _LocalPool(self.threads, budget)
         from satura.portfolio.cluster import ClusterPool

@@ -30,22 +30,9 @@ def check(
     source: Source,
     options: Options,
     report: Report,
-    formulas: Annotated[
-        list[str] | None,
-        typer.Option("--formula", "-f", metavar="FORMULA", help="A formula. May be repeated."),
-    ] = None,
-    files: Annotated[
-        list[Path] | None,
-        typer.Option("--properties", "-p", metavar="FILE", help="Named formulas, or contest XML."),
-    ] = None,
-    fairness: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--fair",
-            metavar="ASSUMPTION",
-            help="Such as weak, or 'strong event(t)'. May be repeated.",
-        ),
-    ] = None,
+    formulas: flags.Formulas = None,
+    files: flags.PropertyFiles = None,
+    fairness: flags.Fairness = None,
     soundness: Annotated[
         bool, typer.Option("--soundness", help="Whether a workflow net is sound, and why not.")
     ] = False,

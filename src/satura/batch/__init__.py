@@ -1,0 +1,1 @@
+"""Many models, constants and formulas in one resumable run."""

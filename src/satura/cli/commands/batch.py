@@ -1,0 +1,125 @@
+"""`satura batch`"""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from satura.cli import Status, flags
+from satura.cli.output import say, say_json
+from satura.cli.saving import save_files
+from satura.cli.session import Session
+from satura.model.errors import InputError
+from satura.portfolio.options import Options
+from satura.report.batch import batch_csv, batch_lines, progress_bar, summary_line
+from satura.report.files import require_writable
+
+_RANGE = r"\s*([-+]?[0-9]{1,18})\.\.([-+]?[0-9]{1,18})(?::([0-9]{1,18}))?\s*"
+
+
+def batch(
+    session: Session,
+    options: Options,
+    models: Annotated[
+        list[Path], typer.Argument(metavar="MODEL...", help="Models, or folders of them.")
+    ],
+    results: Annotated[
+        Path,
+        typer.Option("--results", "-o", metavar="FILE", help="Append to it, and resume from it."),
+    ],
+    constants: Annotated[
+        list[str] | None,
+        typer.Option("--const", metavar="N=2..8,K=1,5", help="Every combination is run."),
+    ] = None,
+    formulas: flags.Formulas = None,
+    files: flags.PropertyFiles = None,
+    fairness: flags.Fairness = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="With no formula, decide the default properties.")
+    ] = False,
+    count: Annotated[bool, typer.Option("--count", help="Count, as well as checking.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Count, as count --full does.")] = False,
+    no_traces: Annotated[bool, typer.Option("--no-traces", help="Only the verdicts.")] = False,
+    timeout_each: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The limit for each job.")
+    ] = None,
+    retry: Annotated[
+        bool, typer.Option("--retry", help="Run again the jobs that failed or are undecided.")
+    ] = False,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also save the answers as a table.")
+    ] = None,
+    cluster: flags.Cluster = None,
+    format: flags.Format = None,
+    ignore_timing: flags.IgnoreTiming = False,
+) -> None:
+    """Count or check many models, with many constants. A stopped batch resumes."""
+    from satura.api.checking import Questions
+    from satura.batch.jobs import Task
+    from satura.batch.running import Batch, Request
+    from satura.portfolio.executors import Workers
+
+    questions = Questions(tuple(formulas or ()), tuple(files or ()), fairness=tuple(fairness or ()))
+    checks = check or questions != Questions()
+    task = Task(options=options, format=format, ignore_timing=ignore_timing)
+    tasks = [replace(task, full=full)] if count or full or not checks else []
+    if checks:
+        tasks.append(replace(task, questions=questions, traces=not no_traces))
+    if csv is not None:
+        if csv.resolve() in {path.resolve() for path in (results, *models, *(files or ()))}:
+            raise InputError("--csv needs a file of its own")
+        require_writable(csv)
+    request = Request(
+        models=models,
+        sweeps=_parse_sweeps(constants or []),
+        tasks=tasks,
+        results=results,
+        timeout_each=timeout_each,
+        retry=retry,
+    )
+    work = Batch(request, Workers(options.jobs, cluster, isolated=True))
+
+    def bar() -> list[str]:
+        return [progress_bar(work.finished, len(work.jobs))] if work.jobs else []
+
+    reason = session.run(lambda: work.run(session.budget), lambda: session.progress.update(bar))
+    records, jobs = work.records(), len(work.jobs)
+    if session.json:
+        say_json({"jobs": jobs, "resumed": work.resumed, "records": records, "reason": reason})
+    else:
+        say(batch_lines(records))
+        say([summary_line(records, jobs, work.resumed)] if jobs else [])
+        say([f"unfinished: {reason}; the same command resumes it"] if reason else [])
+    is_saved = csv is None or save_files({csv: batch_csv(records)})
+    statuses = {record["status"] for record in records}
+    if reason != "interrupted" and (not is_saved or statuses & {"error", "fault"}):
+        raise typer.Exit(Status.INTERNAL_ERROR if "fault" in statuses else Status.BAD_INPUT)
+    session.exit(violated="violated" in statuses, undecided=bool(reason) or "undecided" in statuses)
+
+
+def _parse_sweeps(given: list[str]) -> dict[str, list[float]]:
+    """An item without a name is one more value for the name before it."""
+    from satura.batch.jobs import MOST_JOBS
+
+    sweeps: dict[str, list[float]] = {}
+    for flag in given:
+        name = ""
+        for item in flag.split(","):
+            named, _, text = item.rpartition("=")
+            name = named.strip() or name
+            if not name:
+                raise InputError(f"--const takes NAME=VALUES, such as N=2..8,16, not {flag!r}")
+            values = sweeps.setdefault(name, [])
+            if (found := re.fullmatch(_RANGE, text)) is None:
+                values += flags.parse_constants([f"{name}={text}"]).values()
+                continue
+            first, last, step = (int(part or 1) for part in found.groups())
+            if not step or not 0 <= (last - first) // step < MOST_JOBS:
+                raise InputError(
+                    f"a range such as 2..8 or 10..100:10 must have 1 to {MOST_JOBS:,} values, "
+                    f"unlike {text.strip()!r}"
+                )
+            values += range(first, last + 1, step)
+    return sweeps

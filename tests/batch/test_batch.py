@@ -1,0 +1,190 @@
+import csv
+import json
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from satura.batch import running, working
+from satura.batch.journal import open_journal
+from satura.portfolio.executors import Workers
+
+
+@pytest.fixture
+def results(tmp_path):
+    return tmp_path / "results.jsonl"
+
+
+@pytest.fixture
+def counter(spn):
+    """It has N + 1 states."""
+    return spn("param N = 1\nplace a = N\ntransition t: a -> 0")
+
+
+@pytest.fixture
+def batch(cli, results, monkeypatch):
+    """On threads, which start at once and see what a test has patched."""
+    monkeypatch.setattr(
+        "satura.portfolio.executors.Workers", lambda jobs, cluster, isolated: Workers(jobs)
+    )
+    return lambda *arguments: cli("batch", *arguments, "-o", results, "--json")
+
+
+def saved(results):
+    return [json.loads(line) for line in results.read_bytes().splitlines()[1:]]
+
+
+def states(records):
+    return [record["answer"] and record["answer"]["states"] for record in records]
+
+
+def test_every_combination_of_the_constants(batch, spn):
+    model = spn("param N = 1\nparam K = 1\nplace a = N * K\ntransition t: a -> 0")
+    outcome = batch(model, "--const", "N=1..5:2,3,K=1", "--const", "K=10")
+    assert states(outcome.json["records"]) == ["2", "11", "4", "31", "6", "51"]
+
+
+def test_a_bad_model_does_not_stop_the_rest(batch, counter, tmp_path):
+    (tmp_path / "broken.pnml").write_text("<pnml")
+    outcome = batch(tmp_path / "absent.spn", tmp_path)
+    assert outcome.status == 2
+    assert states(outcome.json["records"]) == [None, None, "2"]
+    assert "broken.pnml" in outcome.json["records"][1]["reason"]
+
+
+def test_nor_does_a_fault_of_ours_which_retry_runs_again(batch, counter, results, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(working, "load_model", lambda *_, **__: 1 / 0)
+        assert batch(counter, "--const", "N=1,2").status == 70
+    assert batch(counter, "--const", "N=1..3").status == 70
+    assert batch(counter, "--const", "N=1..3", "--retry").json["resumed"] == 1
+    assert batch(counter, "--const", "N=1..3").status == 0
+    assert len(saved(results)) == 5
+
+
+def test_a_file_cut_anywhere_resumes_with_nothing_lost_or_repeated(batch, counter, results):
+    batch(counter, "--const", "N=1..3")
+    whole = results.read_bytes()
+    ends = [index for index, byte in enumerate(whole) if byte == ord("\n")]
+    for cut in [0, 5, *(end + offset for end in ends for offset in (-1, 0, 1, 4))]:
+        results.write_bytes(whole[:cut])
+        outcome = batch(counter, "--const", "N=1..3")
+        assert outcome.json["resumed"] == sum(end <= cut for end in ends[1:])
+        assert sorted(states(saved(results))) == ["2", "3", "4"]
+
+
+def test_what_may_change_a_result_makes_a_new_job(batch, counter, spn, tmp_path):
+    properties = tmp_path / "asked.txt"
+    properties.write_text("low: AG a <= 1\n")
+    assert batch(counter, "-p", properties).status == 0
+    assert batch(counter, "-p", properties, "--jobs", 3, "--timeout-each", 9).json["resumed"] == 1
+    assert batch(counter, "-p", properties, "--engine", "explicit").json["resumed"] == 0
+    properties.write_text("low: AG a <= 0\n")
+    assert batch(counter, "-p", properties).status == 1
+    assert batch(spn("place a"), "-p", properties).status == 0
+
+
+def test_a_job_past_its_limit_is_undecided(batch, counter):
+    endless = "--const", f"N={10**15},1", "--engine", "explicit", "--no-reduce"
+    outcome = batch(counter, *endless, "--timeout-each", 0.5, "--jobs", 1)
+    assert (outcome.status, states(outcome.json["records"])) == (3, [None, "2"])
+    assert outcome.json["records"][0]["reason"] == "the time limit was reached"
+
+
+def test_the_end_of_the_batch_records_no_unfinished_job(batch, counter, results):
+    endless = "--const", f"N={10**15}", "--engine", "explicit", "--no-reduce"
+    assert batch(counter, *endless, "--timeout", 0.3).status == 3
+    assert saved(results) == []
+
+
+def test_a_job_that_lacked_memory_runs_again_alone(batch, counter, results, monkeypatch):
+    run_job, tried = running.run_job, []
+
+    def cramped_at_first(timeout, parcel, budget):
+        tried.append(parcel.job.constants["N"])
+        if parcel.job.constants["N"] == 1 and tried.count(1) == 1:
+            raise MemoryError
+        return run_job(timeout, parcel, budget)
+
+    monkeypatch.setattr(running, "run_job", cramped_at_first)
+    assert batch(counter, "--const", "N=1,2", "--jobs", 2).status == 0
+    assert states(saved(results)) == ["3", "2"]
+
+
+def test_csv(batch, counter, tmp_path):
+    table = tmp_path / "table.csv"
+    batch(counter, "--const", "N=2", "--count", "-f", "-a <= 0", "-f", "max(a)", "--csv", table)
+    rows = csv.DictReader(table.read_text().splitlines())
+    assert [(row["N"], row["question"], row["answer"]) for row in rows] == [
+        ("2", "states", "3"),
+        ("2", "'-a <= 0", "true"),
+        ("2", "max(a)", "2"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (b"spn 1\nplace a", "not a batch's results file"),
+        (b'{"format": "satura-batch", "version": 2}\n', "version 1, not 2"),
+        (b'{"format": "satura-batch", "version": 1}\n{"job"\n{"jo', ":2: this line is damaged"),
+    ],
+)
+def test_an_unusable_results_file_is_left_alone(batch, counter, results, contents, message):
+    results.write_bytes(contents)
+    outcome = batch(counter)
+    assert (outcome.status, results.read_bytes()) == (2, contents)
+    assert message in outcome.err
+
+
+def test_results_saved_by_an_editor_still_resume(batch, counter, results):
+    batch(counter)
+    results.write_bytes(b"\xef\xbb\xbf" + results.read_bytes().replace(b"\n", b"\r\n"))
+    assert batch(counter).json["resumed"] == 1
+
+
+def test_two_batches_cannot_share_a_file(batch, counter, results):
+    with open_journal(results):
+        assert "another batch is using this file" in batch(counter).err
+
+
+@pytest.mark.parametrize(
+    "constants", ["3", "N=5..1", "N=1..9:0", "N=one", "N=1..999999999", "N=1..999,K=1..999"]
+)
+def test_bad_constants_are_refused_before_any_work(batch, counter, results, constants):
+    assert batch(counter, "--const", constants).status == 2
+    assert not results.exists()
+
+
+def test_killed_processes(cli, counter, results):
+    """First a worker, which costs one job; then the batch, whose workers must not outlive it."""
+
+    def wait_until(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    def lines():
+        return results.read_bytes().count(b"\n") if results.exists() else 0
+
+    def workers():
+        children = psutil.Process(process.pid).children()
+        return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+
+    arguments = ["batch", counter, "-o", results, "--engine", "explicit", "--no-reduce", "--jobs=1"]
+    command = [sys.executable, "-m", "satura", *arguments, f"--const=N=1,{10**15},2,{10**16},3"]
+    with subprocess.Popen(command) as process:
+        try:
+            wait_until(lambda: lines() == 2)
+            workers()[0].kill()
+            wait_until(lambda: lines() == 4)
+            (orphan,) = workers()
+        finally:
+            process.kill()
+    wait_until(lambda: not orphan.is_running() or orphan.status() == psutil.STATUS_ZOMBIE)
+    assert cli(*arguments, "--const", "N=1,2,3", "--json").json["resumed"] == 2
+    assert states(saved(results)) == ["2", None, "3", "4"]
+    assert saved(results)[1]["reason"] == "its worker died"
