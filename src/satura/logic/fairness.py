@@ -29,7 +29,7 @@ def parse_fairness(text: str, model: Model, budget: Budget) -> list[Fairness]:
     if word in ("events", "transitions"):
         return _by_events(kind, ([event] for event in range(len(model.events))))
     if word == "processes":
-        if not any(parser.processes.own_events):
+        if not model.components:
             raise InputError(f"the model has no processes; try '{kind} events'", Position(name))
         return _by_events(kind, filter(None, parser.processes.own_events))
     source = Source(" " * head.end() + rest, name)  # keeps the columns
