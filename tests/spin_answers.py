@@ -47,3 +47,13 @@ def claim_holds(path):
     """For a model with one claim, and no assertion that fails."""
     assert _compile(path)
     return "errors: 0" in _search(path, "-a")
+
+
+def livelock_free(path):
+    """Without and with weak fairness. None if SPIN refuses the model, or cannot finish."""
+    if not _compile(path, "-DNP", "-DNFAIR=3"):
+        return None
+    outputs = [_search(path, "-l", *flags) for flags in ((), ("-f",))]
+    if any("too small" in output for output in outputs):
+        return None
+    return ["errors: 0" in output for output in outputs]

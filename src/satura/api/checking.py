@@ -6,6 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple
 
 from satura.ctl.answers import Answers
+from satura.ctl.partners import with_partners_seen
 from satura.logic.chances import Probabilistic
 from satura.logic.standard import default_properties, global_property
 from satura.logic.syntax import Coverage, Fairness, Invariant, Ltl, Maximum, Property, Truth
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from satura.ctl.starts import OneStart
 
 NO_FAIR_PATH = "no fair path starts in the initial state"
+VACUOUS = f"{NO_FAIR_PATH}, so whatever is said of all fair paths holds"
 
 _VACUITY = Property(NO_FAIR_PATH, Ltl(Truth(False)))  # asked beside the user's properties
 _WITHOUT_FAIRNESS = Invariant | Maximum | Coverage | Probabilistic
@@ -102,7 +104,9 @@ class Checking:
             self._one_start = one = OneStart(model, budget)
             properties, fairness = [*map(one.property, properties)], [*map(one.fairness, fairness)]
             explored = one.model
-        self._options = with_order_read(self._options, explored)
+        elif fairness:
+            explored, properties, fairness = with_partners_seen(model, properties, fairness, budget)
+        self._options = with_order_read(self._options, model, explored)
         self._answers = answers = Answers(prop.name for prop in properties)
         if chances:
             from satura.stochastic.checking import check_chances

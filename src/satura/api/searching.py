@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from satura.ctl.partners import with_partners_seen
+from satura.logic.syntax import Ltl, Never, Property
 from satura.model.budget import Budget, Share
 from satura.model.searches import LocalStates, SearchResult
 from satura.model.system import Model
@@ -45,6 +47,11 @@ class Searching:
         budget.status = "preparing the search"
         quarry = read_quarry(self._formula, self._fairness, model, budget)
         self.description = quarry.description
+        if quarry.broken is not None and quarry.fairness:
+            asked = [Property("", quarry.broken)]
+            model, (seen,), rules = with_partners_seen(model, asked, [*quarry.fairness], budget)
+            assert isinstance(seen.query, Ltl | Never)
+            quarry = quarry._replace(broken=seen.query, fairness=rules)
         plan = make_plan(model, quarry, self._settings, budget)
         share = Share(budget)
         self.runs.append(leader := Run(plan, share))

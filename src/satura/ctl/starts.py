@@ -4,13 +4,13 @@ A property then holds if it does in each of them.
 """
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import groupby
-from typing import Any
 
-from satura.logic.build import comparison, disjunction
+from satura.logic.build import comparison, disjunction, negation
 from satura.logic.conditions import condition
-from satura.logic.syntax import Fairness, Forall, Formula, Initial, Invariant, Ltl, Next, Property
+from satura.logic.restating import with_initial
+from satura.logic.syntax import Fairness, Formula, Invariant, Ltl, Next, Property
 from satura.model.budget import Budget
 from satura.model.expressions import Assign, Choose, Effect, Jump, Option, Statement, compare
 from satura.model.results import Result
@@ -22,6 +22,7 @@ class OneStart:
         self._original = model
         flag = len(model.variables)
         self._waiting = comparison({flag: 1}, "==", 0)
+        self._initial = condition(model.definitions['"init"'])
         self._starts = sorted(model.starts)
         started = compare(flag, "==", 1)
         effect = _picking(self._starts, budget)
@@ -34,19 +35,18 @@ class OneStart:
         )
 
     def property(self, asked: Property) -> Property:
-        match query := self._restated(asked.query):
+        match query := with_initial(asked.query, self._initial):
             case Invariant(holds):
                 query = Invariant(disjunction([self._waiting, holds]))
             case Ltl(formula):
                 query = Ltl(Next(formula))
             case _ if isinstance(query, Formula):
-                query = Forall(Next(query))
+                # AX would pass over the initial states from which no fair path starts.
+                query = Invariant(disjunction([self._waiting, negation(self._initial), query]))
         return Property(asked.name, query)
 
     def fairness(self, rule: Fairness) -> Fairness:
-        return replace(
-            rule, trigger=self._restated(rule.trigger), response=self._restated(rule.response)
-        )
+        return with_initial(rule, self._initial)
 
     def result(self, found: Result) -> Result:
         if (trace := found.trace) is None or not trace.events:
@@ -61,16 +61,6 @@ class OneStart:
             initial=tuple(zip(ids, self._starts[first], strict=True)),
         )
         return replace(found, trace=trace)
-
-    def _restated(self, part: Any) -> Any:
-        """With `initial` meaning the model's own initial states."""
-        if isinstance(part, Initial):
-            return condition(self._original.definitions['"init"'])
-        if isinstance(part, tuple):
-            return tuple(map(self._restated, part))
-        if not isinstance(part, Formula | Ltl):
-            return part
-        return type(part)(*(self._restated(getattr(part, field.name)) for field in fields(part)))
 
 
 def _picking(starts: Sequence[State], budget: Budget) -> Effect:

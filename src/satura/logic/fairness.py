@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 
 from satura.logic.build import disjunction, negation
 from satura.logic.parser import FormulaParser, source_of
+from satura.logic.processes import Processes
 from satura.logic.scope import NO_BINDINGS
 from satura.logic.source import Node, Source, children, tokens
 from satura.logic.syntax import Fairness, Fireable, Formula, Truth
@@ -26,33 +29,48 @@ def parse_fairness(text: str, model: Model, budget: Budget) -> list[Fairness]:
         raise InputError("it must start with unconditional, weak or strong", Position(name))
     parser = FormulaParser(model, budget)
     word = rest.strip() or ("events" if model.kind == "net" else "processes")
+    processes = parser.processes
     if word in ("events", "transitions"):
         return _by_events(kind, ([event] for event in range(len(model.events))))
     if word == "processes":
-        if not model.components:
+        if model.kind == "net" and not any(processes.own_events):
             raise InputError(f"the model has no processes; try '{kind} events'", Position(name))
-        return _by_events(kind, filter(None, parser.processes.own_events))
+        moving = {process for event in model.events for _, process in event.late_partners}
+        moving.update(process for process, events in enumerate(processes.own_events) if events)
+        return [_by_process(kind, [process], processes, model) for process in sorted(moving)]
     source = Source(" " * head.end() + rest, name)  # keeps the columns
     tree = parser.tree(source, "formula")
-    if tree.data == "call" and tokens(tree)[0] in _SELECTORS:
-        return _by_events(kind, _selected(tree, source, parser))
-    return [_by_formula(kind, tree, source, parser)]
-
-
-def _selected(call: Node, source: Source, parser: FormulaParser) -> list[Iterable[int]]:
-    selector, compiler = tokens(call)[0], parser.compiler(source)
-    processes = parser.processes if selector == "process" else None
-    selections = [compiler.events(part, parser.context, processes) for part in children(call)]
+    if tree.data != "call" or (selector := tokens(tree)[0]) not in _SELECTORS:
+        return [_by_formula(kind, tree, source, parser)]
+    compiler = parser.compiler(source)
+    if selector == "process":
+        select = partial(compiler.arithmetic.selection, context=parser.context)
+        picks = [select(part, namespace=lambda: processes.namespace) for part in children(tree)]
+        named = dict.fromkeys(process for pick in picks for process in pick(NO_BINDINGS))
+        return [_by_process(kind, processes.family(p), processes, model) for p in named]
+    selections = [compiler.events(part, parser.context) for part in children(tree)]
     groups = [group for selection in selections for group in selection(NO_BINDINGS)]
-    return [{event for group in groups for event in group}] if selector == "any" else groups
+    return _by_events(kind, [set().union(*groups)] if selector == "any" else groups)
 
 
 def _by_events(kind: str, groups: Iterable[Iterable[int]]) -> list[Fairness]:
-    rules = []
-    for events in dict.fromkeys(tuple(sorted(group)) for group in groups):
-        trigger, response = _premised(kind, Fireable(events))
-        rules.append(Fairness(trigger, response, events, realisable=kind != "unconditional"))
-    return rules
+    distinct = dict.fromkeys(tuple(sorted(group)) for group in groups)
+    return [_rule(kind, events, events) for events in distinct]
+
+
+def _by_process(kind: str, family: list[int], processes: Processes, model: Model) -> Fairness:
+    events = tuple(sorted({event for member in family for event in processes.own_events[member]}))
+    owed = events
+    if kind == "weak" and model.kind == "program" and model.markov is None:
+        # As under `pan -f`, a process that waits to receive a rendezvous is blocked.
+        owed = tuple(event for event in events if model.events[event].component in family)
+    return replace(_rule(kind, owed, events), processes=tuple(family))
+
+
+def _rule(kind: str, owed: tuple[int, ...], events: tuple[int, ...]) -> Fairness:
+    """While one of `owed` is enabled, one of `events` is due."""
+    trigger, response = _premised(kind, Fireable(owed))
+    return Fairness(trigger, response, events, realisable=kind != "unconditional")
 
 
 def _by_formula(kind: str, tree: Node, source: Source, parser: FormulaParser) -> Fairness:

@@ -15,7 +15,7 @@ from satura.logic.standard import NAMED_PROPERTIES
 from satura.logic.syntax import Property, Query
 from satura.model.budget import Budget
 from satura.model.caching import cached_property
-from satura.model.errors import InputError
+from satura.model.errors import InputError, Position
 from satura.model.system import Model
 
 if TYPE_CHECKING:
@@ -42,6 +42,9 @@ class FormulaParser:
         word = source.text.partition("#")[0].strip()
         if word == "deadlock-free" or (word in NAMED_PROPERTIES and self._model.kind != "net"):
             return NAMED_PROPERTIES[word](self._model).query
+        if word in NAMED_PROPERTIES and "-" in word:
+            message = f"{word} is about a program's labels and statements, and this is a net"
+            raise InputError(message, Position(source.name))
         if self._model.markov is None or not _PROBABILISTIC.search(source.text):
             return self._temporal(source)
         from satura.formats.prism.properties import parse_probabilistic
@@ -86,7 +89,10 @@ def source_of(text: str, kind: str, name: str) -> Source:
 def parse_property(
     text: str, model: Model, *, name: str | None = None, budget: Budget | None = None
 ) -> Property:
-    """A property is named by its text, unless it is given a name."""
+    """A property is named by its text, unless it is given a name. The text may name one."""
     name = name or text.strip()
+    for declared in model.properties:
+        if declared.name == text.strip():
+            return Property(name, declared.query)
     source = source_of(text, "formula", name)
     return Property(name, FormulaParser(model, budget or Budget()).parse(source))

@@ -33,12 +33,15 @@ class Processes:
                     events[mover].append(index)
         return events
 
-    def events(self, process: int) -> set[int]:
-        """Those of a component and of all the components inside it."""
+    def family(self, process: int) -> list[int]:
+        """A component and all those inside it."""
         family = [process]
         for member in family:
             family += self._children[member]
-        return {event for member in family for event in self.own_events[member]}
+        return family
+
+    def events(self, process: int) -> set[int]:
+        return {event for member in self.family(process) for event in self.own_events[member]}
 
     @cached_property
     def _children(self) -> list[list[int]]:

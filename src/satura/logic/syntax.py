@@ -186,3 +186,4 @@ class Fairness:
     response: Formula
     events: tuple[int, ...] = ()
     realisable: bool = False  # with any others that are, it leaves every state a fair path
+    processes: tuple[int, ...] = ()  # that respond by moving as late partners of other events

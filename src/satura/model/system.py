@@ -56,6 +56,8 @@ class Event:
     # has to be above 0 wherever the event is enabled. A program's weights are in its effect.
     rate: Expression | None = None
     immediate: bool = False  # then its priority is above that of every timed event
+    # Pairs of a statement's index and a component, which moves too if the effect gets there.
+    late_partners: tuple[tuple[int, int], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

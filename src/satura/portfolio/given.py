@@ -32,9 +32,16 @@ def resolve(given: Given, model: Model) -> str | Order:
     return Order(Path(given).name, read_order(given, model))
 
 
-def with_order_read(options: Options, model: Model) -> Options:
-    """Refuses a bad order at once, whether or not an engine will come to need it."""
-    return replace(options, order=resolve(options.order, model))
+def with_order_read(options: Options, model: Model, derived: Model | None = None) -> Options:
+    """Refuses a bad order at once, whether or not an engine will come to need it.
+
+    The variables that `derived` adds to the model's go on top.
+    """
+    order = resolve(options.order, model)
+    added = tuple(range(len(model.variables), len((derived or model).variables)))
+    if added and isinstance(order, Order):
+        order = replace(order, levels=(added, *order.levels))
+    return replace(options, order=order)
 
 
 def given_order(planner: Planner, given: Given, grouping: str) -> Order:

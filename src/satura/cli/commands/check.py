@@ -46,7 +46,7 @@ def check(
 
     With no formula: deadlock-free, a program's assertions, and the model's own properties.
     """
-    from satura.api.checking import NO_FAIR_PATH, Questions, make_checking
+    from satura.api.checking import VACUOUS, Questions, make_checking
 
     options = replace(options, until=until)
     if save_traces is not None:
@@ -63,7 +63,7 @@ def check(
     )
     results = checking.results(reason)
     if checking.has_no_fair_path:
-        complain(f"warning: {NO_FAIR_PATH}, so whatever is said of all fair paths holds")
+        complain(f"warning: {VACUOUS}")
     if session.json:
         say_json(check_document(results))
     else:

@@ -16,6 +16,9 @@ class Code:
         self._jumps: dict[int, tuple[Hashable, Expression]] = {}
         self._choices: dict[int, Sequence[tuple[Hashable, Expression]]] = {}
 
+    def __len__(self) -> int:
+        return len(self._statements)
+
     def add(self, effect: Iterable[Statement]) -> None:
         """Its own jumps count from its first statement."""
         start = len(self._statements)

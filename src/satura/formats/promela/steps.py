@@ -100,15 +100,17 @@ class Steps:
                     for m in way.moves
                 )
                 label = " / ".join(move.transition.node.text or "}" for move in way.moves)
+                effect, late_partners = self._effect(way, timeout)
                 yield Event(
                     self._unique("+".join(names) + ".timeout" * timeout),
                     label + "; ..." * way.moves[-1].transition.keeps_control,
                     tuple(conjuncts([process.at(state), way.condition])),
-                    self._effect(way, timeout),
+                    effect,
                     process.component,
                     first.transition.node.position,
                     tuple(move.process.component for move in others),
                     TIMEOUT_PRIORITY * timeout,
+                    late_partners=late_partners,
                 )
 
     def _unique(self, name: str) -> str:
@@ -117,13 +119,18 @@ class Steps:
         self._ids.add(name)
         return name
 
-    def _effect(self, first: _Way, timeout: bool) -> Effect:
+    def _effect(self, first: _Way, timeout: bool) -> tuple[Effect, tuple[tuple[int, int], ...]]:
+        """With the event's `late_partners`."""
         code = Code()
+        movers = {move.process.component for move in first.moves}
+        late: list[tuple[int, int]] = []
         pending: list[tuple[Hashable, _Way, bool]] = [(None, first, timeout)]
         while pending:
             self._budget.check()
             label, way, timeout = pending.pop()
             code.place(label)
+            if (receiver := way.moves[-1].process.component) not in movers:
+                late.append((len(code), receiver))
             code.add(way.effect)
             for process, _, _, transition in way.moves[:-1]:
                 code.add([self._rest(process, transition.target)])
@@ -144,7 +151,7 @@ class Steps:
                 pending += (
                     (*branch, point.timeout) for branch in reversed(self._branch(code, point))
                 )
-        return code.finish()
+        return code.finish(), tuple(late)
 
     def _branch(self, code: Code, point: _Point) -> list[tuple[Hashable, _Way]]:
         """Gives the ways on with their labels. The code for the first has to come next."""
