@@ -13,6 +13,8 @@ from satura.model.errors import InputError, Position
 from satura.seeking.plan import Ending, Plan
 from satura.seeking.states import StateSeeker, ground
 
+_MEMORY_OF_THE_SEARCH = 0.001
+
 
 class Improving(StateSeeker):
     estimation: Estimation | None = None
@@ -46,6 +48,13 @@ class Improving(StateSeeker):
         except StopIteration as arrival:
             return self.found(arrival.value)
         return None
+
+    def improved(self, ending: Ending) -> Ending:
+        """The shortened trace is a far better teacher than the paths that led to it."""
+        ending = super().improved(ending)
+        if self.estimation is not None:
+            self.estimation.learn([self.path], _MEMORY_OF_THE_SEARCH)
+        return ending
 
     def _start(self) -> tuple[Runner, Course]:
         plan, values = self.plan, self.plan.settings.values

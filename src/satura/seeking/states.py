@@ -22,7 +22,7 @@ _SHORTEST_WORK = 4_000_000  # that `auto` gives to A*, once it has a trace
 
 
 class StateSeeker(Seeker):
-    _path: Path
+    path: Path  # the last that was found
 
     def __init__(self, plan: Plan, terrain: Terrain, goal: Goal) -> None:
         self.plan, self.terrain, self.goal = plan, terrain, goal
@@ -31,10 +31,10 @@ class StateSeeker(Seeker):
     def improved(self, ending: Ending) -> Ending:
         if ending.is_shortest:
             return ending
-        return self.found(self.terrain.shortened(self._path, self.goal), ending.method)
+        return self.found(self.terrain.shortened(self.path, self.goal), ending.method)
 
     def found(self, path: Path, method: str | None = None, *, is_shortest: bool = False) -> Ending:
-        self._path = path
+        self.path = path
         trace = self.terrain.trace(path, self.goal)
         return Ending(method or self.plan.settings.method, trace, None, is_shortest or not path)
 

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TypeAlias
 
 from satura.explicit.search.heuristics import processes_of
-from satura.explicit.search.outings import Course, Outing, attempt
+from satura.explicit.search.outings import Course, attempt
 from satura.explicit.search.terrain import Path
 from satura.kernel.search_runner import Sampler
 from satura.model.system import Event, Model
@@ -71,23 +71,22 @@ class Estimation:
                 while len(samples) < self._population:
                     samples.append(attempt(self.sampler.outing, span))
                     if samples[-1].has_arrived:
-                        self._learn(samples[-1:])
                         return samples[-1].tail
                     yield
                 samples.sort(key=lambda sample: sample.cost)
-                self._learn(samples[: self._selected])
+                self.learn([sample.tail for sample in samples[: self._selected]])
                 stalls = stalls + 1 if best and samples[0].estimate >= best.estimate else 0
                 best = samples[0]
                 span = max(self._length, len(best.tail), span + span // 2 if stalls else 0)
                 span = min(span, max(self._length, _LONGEST_SAMPLE))
             self._grams, patience = {}, patience + 1
 
-    def _learn(self, selected: list[Outing]) -> None:
+    def learn(self, selected: list[Path], memory: float = _MEMORY) -> None:
         counts: Counter[tuple[int, ...]] = Counter()
-        for words in (self._words(outing.tail) for outing in selected):
+        for words in map(self._words, selected):
             for size in range(1, self._context + 2):
                 counts.update(zip(*(words[start:] for start in range(size)), strict=False))
-        grams = {g: _MEMORY * weight for g, weight in self._grams.items() if weight > _FAINTEST}
+        grams = {g: memory * weight for g, weight in self._grams.items() if weight > _FAINTEST}
         for gram, count in counts.items():
             grams[gram] = grams.get(gram, 0) + count / len(selected)
         self._grams = grams
