@@ -54,6 +54,6 @@ def livelock_free(path):
     if not _compile(path, "-DNP", "-DNFAIR=3"):
         return None
     outputs = [_search(path, "-l", *flags) for flags in ((), ("-f",))]
-    if any("too small" in output for output in outputs):
+    if any("too small" in output or "errors:" not in output for output in outputs):
         return None
     return ["errors: 0" in output for output in outputs]

@@ -1,7 +1,6 @@
 """Liveness of Promela programs under fairness by process, against a plain checker and SPIN."""
 
 import os
-import re
 from collections import Counter
 
 import networkx as nx
@@ -27,7 +26,7 @@ class ByProcess(FairOracle):
         super().__init__(oracle)
         model = oracle.model
         headings = [at for at, line in enumerate(text.split("\n"), 1) if "proctype" in line]
-        processes = [at for at, c in enumerate(model.components) if re.match(r"p\d", c.name)]
+        processes = [at for at, c in enumerate(model.components) if c.name.startswith("p")]
         self._owner = lambda line: processes[sum(heading <= line for heading in headings) - 1]
         for state in oracle.states:
             for event, ways in oracle.outcomes[state].items():

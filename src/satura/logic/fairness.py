@@ -33,11 +33,9 @@ def parse_fairness(text: str, model: Model, budget: Budget) -> list[Fairness]:
     if word in ("events", "transitions"):
         return _by_events(kind, ([event] for event in range(len(model.events))))
     if word == "processes":
-        if model.kind == "net" and not any(processes.own_events):
+        if not processes.every:
             raise InputError(f"the model has no processes; try '{kind} events'", Position(name))
-        moving = {process for event in model.events for _, process in event.late_partners}
-        moving.update(process for process, events in enumerate(processes.own_events) if events)
-        return [_by_process(kind, [process], processes, model) for process in sorted(moving)]
+        return [_by_process(kind, [process], processes, model) for process in processes.every]
     source = Source(" " * head.end() + rest, name)  # keeps the columns
     tree = parser.tree(source, "formula")
     if tree.data != "call" or (selector := tokens(tree)[0]) not in _SELECTORS:

@@ -33,6 +33,13 @@ class Processes:
                     events[mover].append(index)
         return events
 
+    @cached_property
+    def every(self) -> list[int]:
+        """Without a program's channels, and a net's components that have no transition."""
+        if self._model.kind == "net":
+            return [process for process, events in enumerate(self.own_events) if events]
+        return [at for at, part in enumerate(self._model.components) if not part.is_channel]
+
     def family(self, process: int) -> list[int]:
         """A component and all those inside it."""
         family = [process]

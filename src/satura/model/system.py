@@ -39,6 +39,7 @@ class Component:
 
     name: str
     parent: int | None = None
+    is_channel: bool = False  # then it is no process, and never moves
 
 
 @dataclass(frozen=True, slots=True)

@@ -182,7 +182,7 @@ class Storage:
         slots: list[list[int]] = []
         if buffer.capacity:
             component = len(self.components)
-            self.components.append(Component(name))
+            self.components.append(Component(name, is_channel=True))
             counted = Scalar("length", Range(0, buffer.capacity))
             length = Read(self._add(f"len({name})", word, counted, component))
             for slot in range(buffer.capacity):
