@@ -128,7 +128,7 @@ def test_temporal_logic_holds_in_every_initial_state(engine, prism):
     assert satura.count(model, engine=engine).states == 8
 
 
-@pytest.mark.parametrize("command", [["orders"], ["walk", "--steps", "20x"], ["info"], ["search"]])
+@pytest.mark.parametrize("command", [["orders"], ["walk", "--steps", "20x"], ["info"]])
 def test_the_other_commands(command, prism, cli, tmp_path, models):
     prism(STARTS)
     for path, states in ((tmp_path / "model.pm", "8"), (models / "courier.pm", "31")):

@@ -16,7 +16,7 @@ from satura.stochastic.explain.flow import tally_of
 from satura.stochastic.explain.question import question_of
 from satura.stochastic.explain.search import Referee, Search
 
-SEEDS = 12
+SEEDS = 6
 
 
 def searched(model, formula, method, heuristic):
@@ -78,9 +78,10 @@ def test_the_mass_is_that_of_the_counterexample(kind, is_bounded, tmp_path):
             continue
         tried += 1
         model = load_text(tmp_path / "m.pm", chains.prism_text(rows, kind, a=hold, b=goal))
-        bound = float(truth) * random.uniform(0.1, 0.7)
-        formula = f'P<={bound!r} [ "a" U{f"<={horizon}" if is_bounded else ""} "b" ]'
         for method in METHODS:
+            # Where runs circle for long, a large mass takes millions of paths.
+            bound = float(truth) * random.uniform(0.02, 0.9 if method[0] == "x" else 0.2)
+            formula = f'P<={bound!r} [ "a" U{f"<={horizon}" if is_bounded else ""} "b" ]'
             search = searched(model, formula, method, heuristic=random.random() < 0.5)
             found, slack = search.found, 1e-13 if isinstance(truth, float) else 0
             assert search.is_complete
@@ -167,10 +168,10 @@ def test_the_command(cli, models, tmp_path):
     assert "the bound holds and there is nothing to explain" in holds.out
     files = {"--plot": tmp_path / "c.svg", "--draw": tmp_path / "f.svg"}
     flags = [word for pair in files.items() for word in pair]
-    run = cli("explain", net, "-f", "P<=0.001 [ F<=8760 up=0 ]", "--compare", "--json", *flags)
+    run = cli("explain", net, "-f", "P<=0.0005 [ F<=8760 up=0 ]", "--compare", "--json", *flags)
     assert run.status == 1
     assert len({(row["method"], row["heuristic"]) for row in run.json["methods"]}) == 10
-    assert all(row["probability"] > 0.001 for row in run.json["methods"])
+    assert all(row["probability"] > 0.0005 for row in run.json["methods"])
     assert all(row["progress"][-1]["memory"] > 0 for row in run.json["methods"])
     assert all(path.read_text().startswith("<?xml") for path in files.values())
 

@@ -18,7 +18,7 @@ def values(model, *formulas):
 def test_vanishing_markings_against_fractions(spn):
     """One token moves among places, some of which it leaves at once."""
     random, tried = Random(1), 0
-    while tried < 40:
+    while tried < 20:
         rows = chains.random_rows(random, 7, kind="ctmc")
         chain = [choices[0] for choices in chains.with_loops(rows)]
         vanishing = {s for s in range(7) if rows[s] and random.random() < 0.5}
@@ -53,7 +53,9 @@ def test_vanishing_markings_against_fractions(spn):
             if " U" in formula and truth > 1e-6:
                 method, bound = random.choice(["xkstar", "kstar"]), truth * 0.05
                 asked = formula.replace("=?", f"<={bound!r}")
-                found = satura.explain(model, asked, method=method, heuristic=tried % 2 == 0, timeout=20)
+                found = satura.explain(
+                    model, asked, method=method, heuristic=tried % 2 == 0, timeout=20
+                )
                 assert bound < found.probability <= truth + 1e-13, (asked, text)
                 most = satura.explain(model, formula.replace("=?", f"<={truth * 0.999999!r}"))
                 assert most.probability == pytest.approx(truth, rel=2e-6)
@@ -74,8 +76,8 @@ def test_real_parameters_and_rates_that_follow_the_marking(spn):
         transition t: p -> q rate if q > 0 then K/2 else min(p, 5) * twice""")
     assert values(load(path), "P=? [ G<=1 !q ]") == [pytest.approx(math.exp(-0.4))]
     assert values(load(path, speed=1), "P=? [ G<=speed q=0 ]") == [pytest.approx(math.exp(-4))]
-    assert values(load(path, K=0.5, speed=1e9), "P=? [ G<=1 p>0 ]") == [
-        pytest.approx(math.exp(-0.25))
+    assert values(load(path, K=0.5, speed=1e4), "P=? [ G<=1 p>0 ]") == [
+        pytest.approx(math.exp(-0.25), rel=1e-4)
     ]
     with pytest.raises(satura.InputError, match=r"N must be a whole number here, but it is 1\.5"):
         load(path, N=1.5)

@@ -1,6 +1,7 @@
 """The solvers against fractions, on random small models."""
 
 import math
+import os
 from fractions import Fraction
 from random import Random
 
@@ -8,7 +9,6 @@ import chains
 import pytest
 from reading import load_text
 
-import os
 import satura
 
 SEEDS = int(os.environ.get("SEEDS", 8))

@@ -20,11 +20,11 @@ class RandomGraph:
         self._edges = [
             [
                 Edge(s, random.choice(nodes), random.randint(1, 6) / 10, e)
-                for e in range(random.randint(0, 3))
+                for e in range(random.randint(0, 5))
             ]
             for s in nodes
         ]
-        self.goals = set(random.sample(nodes, min(2, len(nodes)))) - {seed % 10 and 0}
+        self.goals = set(random.sample(nodes, 1 + len(nodes) // 6)) - {seed % 10 and 0}
         self._ahead = [0 if node in self.goals or not guided else math.inf for node in nodes]
         for edge in [edge for edges in self._edges for edge in edges] * len(nodes):
             through = edge.cost * (seed % 2 or 0.5) + self._ahead[edge.target]

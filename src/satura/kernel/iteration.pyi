@@ -25,3 +25,13 @@ def tighten(
     precision: float,
     spare: int,
 ) -> bool: ...
+def advance(
+    meter: Meter,
+    matrix: Any,
+    first_row: NDArray[np.int32],
+    inflow: NDArray[np.float64],
+    maximise: bool,
+    values: NDArray[np.float64],
+    chances: NDArray[np.float64],
+    total: NDArray[np.float64],
+) -> None: ...

@@ -114,3 +114,43 @@ cdef inline bint update(const System* system, int32_t state, double tolerance) n
     own[0] = max(own[0], best_low * (1 - system.slack) - TINY)
     own[1] = min(own[1], best_high * (1 + system.slack) + TINY)
     return own[1] - own[0] > tolerance * own[1] + 1e-280
+
+
+def advance(
+    Meter meter not None, matrix, const int32_t[::1] first_row, const double[::1] inflow,
+    bint maximise, double[::1] values, const double[::1] chances, double[::1] total,
+):
+    """For each chance in turn, add that much of `values` to `total`, and then take a step.
+
+    A step makes each value the best over its rows of `inflow + matrix @ values`.
+    """
+    cdef const int32_t[::1] starts = matrix.indptr, targets = matrix.indices
+    cdef const double[::1] weights = matrix.data
+    cdef double[::1] spare = values.copy()
+    cdef double* now = &values[0]
+    cdef double* ahead = &spare[0]
+    cdef Py_ssize_t size = len(values), step, state, row
+    cdef int32_t entry
+    cdef double chance, value
+    cdef bint has_choices = len(inflow) > size
+    with nogil:
+        for step in range(chances.shape[0]):
+            chance = chances[step]
+            if chance > 0:
+                for state in range(size):
+                    total[state] += chance * now[state]
+            state = 0
+            for row in range(inflow.shape[0]):
+                value = inflow[row]
+                for entry in range(starts[row], starts[row + 1]):
+                    value += weights[entry] * now[targets[entry]]
+                if not has_choices:
+                    ahead[row] = value
+                    continue
+                if row == first_row[state] or (value > ahead[state]) == maximise:
+                    ahead[state] = value
+                state += row + 1 == first_row[state + 1]
+            now, ahead = ahead, now
+            spend(meter, size + targets.shape[0] // 2)
+    if now != &values[0]:
+        values[:] = spare

@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable
 from functools import cache
-from itertools import count
 
 import numpy as np
 
+from satura.kernel.iteration import advance
 from satura.model.caching import cached_property
 from satura.model.errors import LimitError
 from satura.stochastic.chain import (
     EPSILON,
-    PRECISION,
     Bounds,
     Chain,
     Mask,
@@ -30,7 +29,7 @@ from satura.stochastic.qualitative import reaching
 HEADROOM = 1.04  # of the clock's rate over the fastest state's
 UNIFORM_SLACKS = 32  # how much the subtraction that gives a state's loop magnifies round-off
 
-_STEPS_PER_LOOK = 16
+_LONGEST_STRETCH = 1 << 16
 _LONG_RUN = 1024  # steps, after which it pays to find what the values tend to
 
 
@@ -44,8 +43,11 @@ class Ticks:
         reach = 0 if is_exact else 40 * math.sqrt(mean) + 200  # beyond it lies under 1e-300
         self.first, self.last = max(int(mean - reach), 0), int(mean + reach)
 
-    def chance(self, ticks: int) -> float:
-        return float(self._chances[ticks - self.first]) if ticks >= self.first else 0
+    def stretch(self, start: int) -> Reals:
+        """The chances of some numbers from `start` on: as many as to take between two looks."""
+        if start < self.first:
+            return np.zeros(min(self.first - start, max(start // 4, _LONG_RUN), _LONGEST_STRETCH))
+        return self._chances[start - self.first :][: 16 + int(math.sqrt(self._mean) / 4)]
 
     def at_least(self, ticks: int) -> float:
         if ticks <= self.first or ticks > self.last:
@@ -96,38 +98,29 @@ def evolve(
     moving = moving & reaching(chain, moving, values > 0)
     if span == 0 or not moving.any():
         return result
-    if chain.is_timed:
-        rows, rate = uniformised(chain, moving)
-        slack = UNIFORM_SLACKS * slack_of(chain.matrix)
-    else:
-        rows, rate, slack = chain.matrix[moving[chain.owners]], 1, slack_of(chain.matrix)
-    first_row = np.append(0, np.diff(chain.first_row)[moving].cumsum())
-    matrix, inflow = rows[:, moving], rows @ np.where(moving, 0, values)
-    ticks = Ticks(rate * span, is_exact=not chain.is_timed)
+    rows, rate = (
+        uniformised(chain, moving) if chain.is_timed else (chain.matrix[moving[chain.owners]], 1)
+    )
+    first_row = np.append(0, np.diff(chain.first_row)[moving].cumsum()).astype(np.int32)
+    system = rows[:, moving], first_row, rows @ np.where(moving, 0, values), maximise
+    ticks, slack = Ticks(rate * span, is_exact=not chain.is_timed), slack_of(chain.matrix)
     current, total = values[moving], np.zeros(len(first_row) - 1)
-    limit = limit and cache(limit)
-
-    for step in count():
-        if chance := ticks.chance(step):
-            total += chance * current
-        if step % _STEPS_PER_LOOK == 0 or step == ticks.last:
-            chain.budget.check()
-            rest = ticks.at_least(step + 1)
-            found = None
-            if limit and _LONG_RUN <= step < ticks.first // 2:
-                low, high = limit()
-                found = Bounds(np.minimum(current, low[moving]), np.maximum(current, high[moving]))
-            elif rest < PRECISION:
-                found = Bounds(total, total + rest)
-            if found and found.are_tight(wanted[moving]):
-                break
-        current = matrix @ current
-        current += inflow
-        current = best(current, first_row, maximise)
-    assert found is not None
-    weighing = 4 * EPSILON * (ticks.last - ticks.first) if step >= ticks.first else 0
-    result.low[moving], result.high[moving] = found.widened((step + 1) * slack + weighing)
-    return result
+    limit, step = limit and cache(limit), 0
+    while True:
+        chances = ticks.stretch(step)
+        advance(chain.meter, *system, current, chances, total)
+        step += len(chances)
+        if limit and _LONG_RUN <= step < ticks.first // 2:
+            low, high = limit()
+            found = Bounds(np.minimum(current, low[moving]), np.maximum(current, high[moving]))
+            error = step * slack * (UNIFORM_SLACKS if chain.is_timed else 1)
+        else:
+            found = Bounds(total, total + ticks.at_least(step))
+            # An error in the loops only scales the matrix exponential, so it is not magnified.
+            error = 2 * max(step, rate * span) * slack + 4 * EPSILON * (ticks.last - ticks.first)
+        if found.are_tight(wanted[moving]):
+            result.low[moving], result.high[moving] = found.widened(error)
+            return result
 
 
 def support(chain: Chain, moving: Mask, positive: Mask, span: float, *, maximise: bool) -> Mask:

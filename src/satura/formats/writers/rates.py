@@ -24,6 +24,7 @@ def rate_text(rate: Expression, places: Sequence[str]) -> str:
             return f"(!{parts[0]})"
         case "/":  # of whole numbers that are not negative
             return "(({0} - {0} % {1}) / {1})".format(*parts)
-        case "==" if isinstance(left := rate.operands[0], Operation) and is_boolean(left):
-            return f"({' <-> '.join(parts)})"
+        case "==" | "!=" if any(isinstance(x, Operation) and is_boolean(x) for x in rate.operands):
+            sides = ({"0": "false", "1": "true"}.get(part, part) for part in parts)
+            return f"({'!' * (rate.operator == '!=')}({' <-> '.join(sides)}))"
     return f"({f' {_SIGNS.get(rate.operator, rate.operator)} '.join(parts)})"
