@@ -23,6 +23,7 @@ _FAVOURITE_SHARE = 8
 _WORK_PER_STATE = 30  # about the least that the explicit search spends
 # By whether the model is a net: how many entrants go before the explicit search, and its share.
 _EXPLICIT_ENTRY = {True: (3, 0.5), False: (0, 3.0)}
+_SMALL_BITS = 13  # it goes next if the leader has found fewer states than 2^this
 
 
 def explore(
@@ -86,7 +87,10 @@ def _entrants(planner: Planner, options: Options, explicit: Callable[[], Explora
     mixed = (options.engine, options.strategy, options.grouping) == ("auto", "saturation", "auto")
 
     def next_entrant(leader: Exploration | None) -> Entrant | None:
-        if mixed and next(turns) == explicit_turn:
+        nonlocal mixed
+        is_small = leader is not None and leader.progress() < _SMALL_BITS
+        if mixed and (next(turns) == explicit_turn or is_small):
+            mixed = False
             return Entrant(explicit(), explicit_share, _WORK_PER_STATE)
         order = candidates.next(leader if isinstance(leader, MddExploration) else None)
         if order is None:

@@ -21,7 +21,7 @@ from satura.symbolic.weighing import weighted_count
 
 _PROOF_WORK = 20_000_000
 _SOLUTION_WORK = 1_000_000_000
-_WORTHWHILE = 0.9  # a piece with more than this share of the places is not worth exploring
+_WORTHWHILE = 1.1  # the least shrinkage at which a piece is worth exploring
 
 
 class ReducedCount:
@@ -30,6 +30,7 @@ class ReducedCount:
     def __init__(self, model: Model, budget: Budget, options: Options) -> None:
         self.meter = Meter(budget)
         self._model = model
+        self.shrinkage = 1.0  # the net's places, over those of the piece that is being explored
         self._options = replace(options, engine="mdd")
 
     def run(self) -> int:
@@ -86,7 +87,8 @@ class ReducedCount:
         return meter
 
     def _explore(self, piece: Piece) -> int:
-        if len(piece.model.variables) > _WORTHWHILE * len(self._model.variables):
+        self.shrinkage = len(self._model.variables) / len(piece.model.variables)
+        if self.shrinkage < _WORTHWHILE:
             raise LimitError("the net is hardly reduced")
         space = explore(piece.model, self.meter.budget, self._options, self.meter.spend)
         assert isinstance(space, MddSpace)

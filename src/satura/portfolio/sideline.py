@@ -11,7 +11,7 @@ from satura.portfolio.runner import Runner
 # The exploration goes alone for this much work, since loading the solvers takes about as long.
 _HEAD_START, _HEAD_START_IF_CROWDED = 150_000_000, 15_000_000
 _CROWDED = 200  # tokens in one place
-_SHARE = 2  # its work, as a multiple of the exploration's
+_LEAST_SHARE, _MOST_SHARE = 2, 10  # its work, as a multiple of the exploration's
 
 
 class Sideline:
@@ -31,11 +31,11 @@ class Sideline:
     def advance(self, work: int) -> int | None:
         """The count, once, when it is found."""
         self._wait -= work
-        return self._run(_SHARE * work) if self._wait < 0 else None
+        return self._run(work) if self._wait < 0 else None
 
     def finish(self) -> int | None:
         """Go on alone, without waiting for a turn."""
-        return self._run(1 << 62)
+        return self._run(1 << 58)
 
     def stop(self) -> None:
         self._open = False
@@ -49,8 +49,10 @@ class Sideline:
         if self._runner is None:
             from satura.portfolio.reduced_count import ReducedCount
 
-            self._runner = Runner(ReducedCount(*self._task), self._paused)
-        self._runner.advance(work)
+            self._count = ReducedCount(*self._task)
+            self._runner = Runner(self._count, self._paused)
+        share = min(max(self._count.shrinkage**2, _LEAST_SHARE), _MOST_SHARE)
+        self._runner.advance(int(share * work))
         runner = self._paused.get()
         if runner.result is not None or runner.error is not None:
             self.stop()
