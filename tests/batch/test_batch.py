@@ -171,8 +171,7 @@ def test_killed_processes(cli, counter, results):
         return results.read_bytes().count(b"\n") if results.exists() else 0
 
     def workers():
-        children = psutil.Process(process.pid).children()
-        return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+        return psutil.Process(process.pid).children()
 
     arguments = ["batch", counter, "-o", results, "--engine", "explicit", "--no-reduce", "--jobs=1"]
     command = [sys.executable, "-m", "satura", *arguments, f"--const=N=1,{10**15},2,{10**16},3"]

@@ -18,7 +18,13 @@ _FORMAT, _VERSION = "satura-batch", 1
 _HEADER = json.dumps({"format": _FORMAT, "version": _VERSION}).encode() + b"\n"
 _RECORD_START = b'{"job": "'
 _LONGEST_HEADER = 1000
-_FIELDS = {"job": str, "model": str, "constants": dict, "task": str, "seconds": (int, float)}
+_FIELDS: dict[str, Any] = {
+    "job": str,
+    "model": str,
+    "constants": dict,
+    "task": str,
+    "seconds": (int, float),
+}
 
 
 class Journal:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -29,13 +30,15 @@ def require_dask(address: str) -> None:
 
 class ClusterPool:
     def __init__(self, address: str, budget: Budget) -> None:
-        from distributed import Client
+        distributed: Any = import_module("distributed")  # its Client has no annotations
 
         # It would log, with tracebacks, the failures that are reported here.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         self._budget = budget
         try:
-            self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            self._client = distributed.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(
                 f"cannot reach a cluster at {address!r} ({error}): give {_EXAMPLE}"

@@ -1,19 +1,23 @@
 """Local processes, for tasks that must share no interpreter, memory limit or crash."""
 
-import multiprocessing
+import gc
 import os
+import pickle
 import signal
+import subprocess
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, BinaryIO
 
 from satura.model.budget import Budget, resident_memory
 from satura.model.errors import LimitError
 from satura.model.threads import start_thread
 
+_LOST = (EOFError, OSError, pickle.UnpicklingError)  # what a pipe to a dead process raises
 _LINGER_SECONDS = 0.02  # for a thread that a task has left behind
 _RETIRING_SHARE = 0.25  # of its memory limit; a process that still holds more is replaced
 
@@ -46,15 +50,15 @@ class ProcessPool:
                 child.end()
 
     def _call(self, work: Callable[[Any, Budget], Any], task: Any) -> Any:
+        request = pickle.dumps((work, task, self._memory, gc.get_threshold()))
         with self._lock:
             if self._is_closed:
                 raise LimitError("interrupted")
-            child = self._idle.pop() if self._idle else _Child(self._memory)
+            child = self._idle.pop() if self._idle else _Child()
             self._children.add(child)
         try:
-            child.pipe.send((work, task))
-            value, error, is_fit = child.pipe.recv()
-        except (EOFError, OSError):
+            value, error, is_fit = child.ask(request)
+        except _LOST:
             value, error, is_fit = None, LimitError("its worker died"), False
         with self._lock:
             if is_fit:
@@ -68,37 +72,54 @@ class ProcessPool:
 
 
 class _Child:
-    def __init__(self, memory: int) -> None:
-        context = multiprocessing.get_context("spawn")  # a fork would copy other threads' locks
-        self.pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, memory))
-        self._process.start()
-        theirs.close()
+    """Not of `multiprocessing`, which would run the program's main script again in it."""
+
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"import {__name__} as pool; pool.serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,  # hit by Ctrl-C, it would seem to have crashed
+        )
+
+    def ask(self, request: bytes) -> Any:
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests is not None and replies is not None
+        requests.write(request)
+        requests.flush()
+        return pickle.load(replies)
 
     def end(self) -> None:
         self._process.kill()
-        self._process.join()
+        with suppress(OSError), self._process:  # closes the pipes, and waits
+            pass
 
 
-def _serve(pipe: Any, memory: int) -> None:
+def serve() -> None:
     """Tasks run beside this loop, so it sees at once when the pool's process is gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with suppress(EOFError, OSError):
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a library prints is no reply
+    with suppress(*_LOST):
         while True:
-            start_thread(partial(_answer, pipe, memory, *pipe.recv()))
+            work, task, memory, gc_thresholds = pickle.load(sys.stdin.buffer)
+            gc.set_threshold(*gc_thresholds)
+            start_thread(partial(_answer, replies, partial(work, task), memory))
     os._exit(0)
 
 
-def _answer(pipe: Any, memory: int, work: Callable[[Any, Budget], Any], task: Any) -> None:
+def _answer(replies: BinaryIO, work: Callable[[Budget], Any], memory: int) -> None:
     earlier = set(threading.enumerate())
     try:
-        value, error = work(task, Budget(max_memory=memory)), None
+        value, error = work(Budget(max_memory=memory)), None
     except Exception as failure:
         value, error = None, failure
     for thread in set(threading.enumerate()) - earlier:
         thread.join(_LINGER_SECONDS)
     is_quiet = earlier.issuperset(threading.enumerate())
+    is_fit = is_quiet and resident_memory() < _RETIRING_SHARE * memory
     try:
-        pipe.send((value, error, is_quiet and resident_memory() < _RETIRING_SHARE * memory))
+        pickle.dump((value, error, is_fit), replies)
+        replies.flush()
     except Exception:
         os._exit(1)  # or the pool would wait for ever
