@@ -120,8 +120,9 @@ class Searching:
                     return
 
     def _work_here(self, plan: Plan, is_limited: bool, task: int, budget: Budget) -> SearchResult:
-        run = self.runs[0] if task == 0 else _start(plan, task, budget)
-        self.runs += [run] * (task != 0)
+        if task == 0:
+            return _finish(self.runs[0], is_limited)
+        self.runs.append(run := _start(plan, task, budget))
         return _finish(run, is_limited)
 
 

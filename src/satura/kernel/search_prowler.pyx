@@ -36,6 +36,7 @@ cdef enum Style:
 cdef enum:
     SHORTEST_RUN = 64
     LONGEST_RUN = 1 << 24
+    MEMORY_PER_STEP = 128  # of the limit, so that a path takes a small part of it
     PLAN_TRIES = 8
 
 cdef int64_t GIVE_UP = -2  # wide, or beside an event it would become unsigned
@@ -57,7 +58,7 @@ cdef class Prowler:
 
     cdef Style style
     cdef Target aim
-    cdef size_t unit            # of the lengths
+    cdef size_t unit, longest   # of the lengths
     cdef uint64_t runs, scale   # Knuth's pair for the sequence of lengths
 
     # The run, and its habits.
@@ -71,6 +72,8 @@ cdef class Prowler:
         cdef size_t events = trail.stepper.event_count, i
         self.trail, self.stepper, self.seed = trail, trail.stepper, seed
         self.targets = tuple(targets)
+        memory = self.stepper.meter.budget.given_memory or 1 << 40
+        self.longest = max(SHORTEST_RUN, min(LONGEST_RUN, memory // MEMORY_PER_STEP))
         self.lookout.count = len(self.targets)
         self.lookout.targets = <void**>self.stepper.meter.zeroed(len(targets), sizeof(void*))
         self.lookout.met = <uint32_t*>self.stepper.meter.zeroed(len(targets), sizeof(uint32_t))
@@ -152,7 +155,7 @@ cdef class Prowler:
         forget(self.trail)
         self.trail.back_to(0)
         self.lookout.due = UINT64_MAX
-        self.limit = min(self.unit * self.scale, <uint64_t>LONGEST_RUN)
+        self.limit = min(self.unit * self.scale, <uint64_t>self.longest)
         if self.runs & -self.runs == self.scale:
             self.runs, self.scale = self.runs + 1, 1
         else:

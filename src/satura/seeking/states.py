@@ -1,6 +1,5 @@
 """The methods that look for one state, each as a Seeker."""
 
-from functools import partial
 from random import Random
 
 from satura.explicit.search.heuristics import Heuristic
@@ -61,8 +60,10 @@ def ground(plan: Plan, budget: Budget) -> tuple[Terrain, Goal]:
 class Mixed(StateSeeker):
     def __init__(self, plan: Plan, budget: Budget, *, stores: bool = True) -> None:
         assert plan.quarry.target is not None
-        start = partial(Hunt, plan.model, [plan.quarry.target], budget, seed=plan.settings.seed)
-        self._hunt = start(stores=stores, heuristic=plan.heuristic(None))
+        targets, seed, heuristic = [plan.quarry.target], plan.settings.seed, plan.heuristic(None)
+        self._hunt = Hunt(
+            plan.model, targets, budget, seed=seed, stores=stores, heuristic=heuristic
+        )
         super().__init__(plan, self._hunt.terrain, self._hunt.goals[0])
 
     @property
@@ -79,7 +80,9 @@ class Mixed(StateSeeker):
 
     def advance(self, work: int) -> Ending | None:
         for _, path, method in self._hunt.advance(work):
-            return Ending(method) if path is None else self.found(path, method)
+            if path is None:
+                return Ending(method)
+            return self.found(path, method, is_shortest=method == "bfs")
         return None
 
     def improved(self, ending: Ending) -> Ending:

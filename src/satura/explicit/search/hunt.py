@@ -19,7 +19,7 @@ from satura.kernel.stepper import Stepper
 from satura.logic.syntax import Formula
 from satura.model.budget import Budget
 from satura.model.caching import cached_property
-from satura.model.errors import OutOfMemoryError
+from satura.model.errors import LimitError, OutOfMemoryError
 from satura.model.system import Model
 from satura.model.trace import Trace
 
@@ -136,10 +136,17 @@ class Hunt:
                 self._search()
                 self._searched += meter.work - start
             else:
-                next(self._walks)
+                self._take_a_walk()
                 self._walked += meter.work - start
         sightings, self._sightings = self._sightings, []
         return sightings
+
+    def _take_a_walk(self) -> None:
+        try:
+            next(self._walks)
+        except LimitError:
+            self._walks = self._walk()  # so that it can go on, if the limit is raised
+            raise
 
     def _walk(self) -> Iterator[None]:
         for round_number in count():
