@@ -42,8 +42,13 @@ _LONE_TURNS = 10  # once the exploration has failed, unless there is a time limi
 
 _PATIENCE_SECONDS = 2.0  # in which the exploration goes on only for the sake of shorter traces
 
-# It is given `between_slices`, and the explicit exploration to use if it uses one.
-Explore = Callable[[Callable[[int], None], Callable[[], Exploration]], StateSpace[Any]]
+_WORTH_A_LOOK = 8_000_000  # the least work of a slice after which its states are searched
+
+Part = Callable[[], StateSpace[Any]]
+# It is given the arguments of `portfolio.explore` from `between_slices` on.
+Explore = Callable[
+    [Callable[[int], None], Callable[[], Exploration], Callable[[Part, int], None]], StateSpace[Any]
+]
 Listener = Callable[[Formula, Result], None]  # of verdicts on parts of the properties
 
 
@@ -186,7 +191,7 @@ class Checker:
 
     def _explore(self, explore: Explore) -> StateSpace[Any] | None:
         try:
-            return explore(self._between_slices, self._watching_exploration)
+            return explore(self._between_slices, self._watching_exploration, self._look_at)
         except OutOfTimeError:
             raise
         except (LimitError, MemoryError) as error:
@@ -197,6 +202,21 @@ class Checker:
     def _between_slices(self, work: int) -> None:
         self.search(work)
         self._stop_if_settled()
+
+    def _look_at(self, part: Part, work: int) -> None:
+        """So saturation ends once it has met the targets."""
+        formulas = {
+            index: question
+            for index, question in self._open().items()
+            if isinstance(question, Node) and self._graph.target(question) is not None
+        }
+        if formulas and work >= _WORTH_A_LOOK:
+            from satura.ctl.early import met_targets
+
+            with suppress(MemoryError):
+                met = met_targets(part(), self._graph, formulas, work // 2, traces=self._traces)
+                for index, result in met:
+                    self.accept(index, result)
 
     @property
     def _is_patient(self) -> bool:

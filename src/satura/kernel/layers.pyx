@@ -6,8 +6,8 @@ from libc.stdlib cimport calloc, free
 
 cimport cython
 
-from satura.kernel.forest cimport Diagram, Edge, edges, header, node_t
-from satura.kernel.interner cimport Interner, tuple_at
+from satura.kernel.forest cimport FULL, Diagram, Edge, edges, header, node_t, open_node, push_edge
+from satura.kernel.interner cimport Interner, intern_tuple, tuple_at
 from satura.kernel.meter cimport make_room, spend
 
 from satura.model.errors import OutOfMemoryError
@@ -104,6 +104,32 @@ cdef class Layers:
             ]
             for number in range(self.level_end[level + 1], base)
         ]
+
+    def copy_to(self, Forest forest not None):
+        """The same set in a new Forest with the same levels, which can be worked on meanwhile."""
+        cdef size_t level, number, i
+        cdef Interner* table
+        if forest.height != self.forest.height:
+            raise ValueError("the forest has other levels")
+        for level in range(1, forest.height + 1):
+            table = self.forest.locals + level
+            if forest.locals[level].count or forest.locals[level].width != table.width:
+                raise ValueError("the forest is not new, or has other levels")
+            for i in range(table.count):
+                intern_tuple(forest.meter, forest.locals + level, tuple_at(table, i))
+        forest.begin()
+        cdef node_t* copies = <node_t*>forest.meter.resize(NULL, self.node_count, sizeof(node_t))
+        try:
+            copies[self.node_count - 1] = FULL
+            for level in range(1, forest.height + 1):
+                for number in range(self.level_end[level + 1], self.level_end[level]):
+                    open_node(forest, self.first_edge[number + 1] - self.first_edge[number])
+                    for i in range(self.first_edge[number], self.first_edge[number + 1]):
+                        push_edge(forest, self.edges[i].local, copies[self.edges[i].child])
+                    copies[number] = forest.make_node(level, 0)
+            return forest.own(copies[0])
+        finally:
+            free(copies)
 
     def add_up(self, size_t level, list below not None, bytes allowed=None):
         """For each node of the level, the sum of `below` over its children.

@@ -40,6 +40,7 @@ cdef struct Term:
     uint32_t first, count  # of `operands`; a GATE's `first` is the circuit's gate
     uint32_t* marks        # by state
     size_t marked, capacity
+    int depth              # of the searches within it; one that may be endless counts double
     void* guide            # a Target to head for, or NULL
     bint is_exact          # the term is `EF guide`, so stubborn sets suffice
 
@@ -121,7 +122,12 @@ cdef class Prover:
             self.operands[first + i] = operand
         self.guides.append(guide)
         cdef Term* term = self.terms + self.term_count
-        term[0] = Term(code, operands[0] if code == GATE else first, count, NULL, 0, 0, NULL, False)
+        term[0] = Term(code, first, count, NULL, 0, 0, 0, NULL, False)
+        if code == GATE:
+            term.first = operands[0]
+        else:
+            term.depth = max([self.terms[i].depth for i in operands], default=0)
+            term.depth += (code >= NEXT) + (code > NEXT)
         if guide is not None:
             term.guide, term.is_exact = <void*>guide, is_exact
         self.operand_count += count

@@ -25,11 +25,12 @@ cdef struct Habit:
 
 
 cdef Habit new_habit(Prover prover, uint32_t term, int64_t end) noexcept nogil:
-    """Its share is of any scale up to all the work, with equal chances."""
+    """Its share is all the work if its operands are cheap, and else of any scale up to that."""
     cdef Habit habit
     cdef int64_t work = max(end - prover.meter.work, 0)
     cdef int scales = 1
-    while work >> scales >= LEAST_SHARE:
+    cdef bint is_cheap = prover.terms[term].depth <= 2 + (prover.terms[term].kind != NEXT)
+    while not is_cheap and work >> scales >= LEAST_SHARE:
         scales += 1
     habit.term, habit.end, habit.last_event, habit.steps_left = term, end, NONE, 0
     habit.share = work >> random_below(&prover.seed, scales)

@@ -13,8 +13,9 @@ from satura.kernel.meter import Meter
 from satura.kernel.search_stubborn import Stubborn
 from satura.kernel.search_target import Target
 from satura.model.caching import cached_property
-from satura.model.errors import LimitError, OutOfTimeError
 from satura.model.trace import Trace
+
+_BROADEST_GUIDE = 200  # a broader condition costs more to measure than a step does
 
 
 class Finding(NamedTuple):
@@ -47,13 +48,10 @@ class Bench:
     def guide(self, node: Node) -> Target | None:
         """What to head for: the formula with its last operand in place of each operator."""
         if node not in self._guides:
-            try:
-                goal = self._terrain.goal(self._formulas.of(self._flattened(node)))
+            self._guides[node], condition = None, self._flattened(node)
+            if _breadth(condition) <= _BROADEST_GUIDE:
+                goal = self._terrain.goal(self._formulas.of(condition))
                 self._guides[node] = Target(self.circuit.stepper, goal.conditions)
-            except (OutOfTimeError, MemoryError):
-                raise
-            except LimitError:
-                self._guides[node] = None
         return self._guides[node]
 
     def gate(self, node: Node) -> int:
@@ -91,3 +89,10 @@ class Bench:
     @cached_property
     def _terrain(self) -> Terrain:
         return Terrain(self.graph.model, self.meter)
+
+
+def _breadth(condition: Node) -> int:
+    """About how many tests it has. The cost of a node counts its atoms."""
+    if condition.cost > _BROADEST_GUIDE:
+        return condition.cost
+    return len(condition.events) + sum(map(_breadth, condition.operands))

@@ -1,5 +1,7 @@
 """CTL on the fly: the kernel's Prover, started over and over with other habits and more work."""
 
+from itertools import cycle, islice
+
 from satura.ctl.graph import Kind, Node
 from satura.ctl.steps import Move, trace_of
 from satura.ctl.tracing import MAY_BE_SHORTER
@@ -10,6 +12,9 @@ from satura.onthefly.bench import Bench, Finding
 from satura.onthefly.paths import luby
 
 _QUANTUM = 30_000  # the work of the shortest try, in the Meter's units
+_ROUND = 127  # tries, of 1 to 64 units
+_UNITS_SO_FAR = 256  # the unit grows with the work so far
+_UNGUIDED_WORK = 1_000_000  # which settles most formulas, before guides are set up
 _STATES_KEPT = 100_000  # beyond what the largest try has made
 _INITIAL = 0  # the number of that state
 _TERMS = {
@@ -30,7 +35,7 @@ class BranchingSearch:
         self._formula = formula
         self._traces = traces
         self._seed = seed << 32
-        self._lengths = luby()
+        self._lengths = cycle(islice(luby(), _ROUND))
         self._spent = self._granted = 0
         self._most_states = 0
         self._forget()
@@ -40,10 +45,12 @@ class BranchingSearch:
         meter.allow(None)
         self._granted += work
         while self._spent < self._granted:
-            if self._prover.store.count > _STATES_KEPT + 2 * self._most_states:
+            is_full = self._prover.store.count > _STATES_KEPT + 2 * self._most_states
+            if is_full or (self._spent >= _UNGUIDED_WORK and not self._is_guided):
                 self._forget()
             term, before, states = self._term(self._formula), meter.work, self._prover.store.count
-            verdict = self._prover.decide(term, _INITIAL, _QUANTUM * next(self._lengths))
+            unit = max(_QUANTUM, self._spent // _UNITS_SO_FAR)
+            verdict = self._prover.decide(term, _INITIAL, unit * next(self._lengths))
             if verdict is not None:
                 trace = self._trace(verdict) if self._traces else None
                 is_rough = trace is not None and bool(trace.events)
@@ -54,7 +61,9 @@ class BranchingSearch:
 
     def _forget(self) -> None:
         self._seed += 1
-        self._prover = Prover(self._bench.circuit, self._bench.stubborn, self._seed)
+        self._is_guided = self._spent >= _UNGUIDED_WORK
+        stubborn = self._bench.stubborn if self._is_guided else None
+        self._prover = Prover(self._bench.circuit, stubborn, self._seed)
         self._terms: dict[Node, int] = {}
 
     def _term(self, node: Node) -> int:
@@ -70,7 +79,7 @@ class BranchingSearch:
         is_conjunction = node.kind is Kind.AND
         operands = sorted(node.operands, key=lambda part: is_conjunction and part.temporal)
         terms = list(map(self._term, operands))
-        if node.kind in (Kind.NOT, Kind.AND):
+        if node.kind in (Kind.NOT, Kind.AND) or not self._is_guided:
             return self._prover.add(_TERMS[node.kind], terms)
         is_exact = bench.graph.target(node) is not None
         return self._prover.add(_TERMS[node.kind], terms, bench.guide(node), is_exact)

@@ -40,7 +40,7 @@ class Crew:
         self._setting = Setting(model, options, traces, without, facts)
         self._start, self._report = start, report
         self._walks = Team(2)
-        self._teams = {"search": Team(3), "equation": Team(2), "diagram": Team(1.5)}
+        self._teams = {"search": Team(4), "equation": Team(2), "diagram": Team(1.5)}
         self._probing = Team(1)
         self._sieves = Sieves(self._setting, report)
         self._walker = self._solver = None

@@ -32,11 +32,13 @@ def explore(
     options: Options,
     between_slices: Callable[[int], None] = lambda work: None,
     explicit: Callable[[], Exploration] | None = None,
+    on_part: Callable[[Callable[[], StateSpace[Any]], int], None] = lambda part, work: None,
 ) -> StateSpace[Any]:
     """Raises a LimitError if that fails, such as an UnboundedError with its proof.
 
     `between_slices` is told the work of each slice that did not finish. It may raise to end all.
     `explicit` makes the explicit exploration, if one enters.
+    `on_part` is offered the states that the best diagram holds so far, and told its last work.
     """
     planner = Planner(model, budget)
     watch = UnboundedWatch(planner)
@@ -45,6 +47,10 @@ def explore(
         between_slices(work)
         watch.advance(work)
 
+    def on_record(exploration: Exploration, work: int) -> None:
+        if isinstance(exploration, MddExploration):
+            on_part(exploration.part, work)
+
     race = Race(
         _entrants(planner, options, explicit or partial(_explicit, model, budget)),
         budget,
@@ -52,6 +58,7 @@ def explore(
         + _WORK_PER_FACTOR * (planner.factors.size if model.kind == "net" else 0),
         jobs=options.processors,
         between_slices=after_slice,
+        on_record=on_record,
     )
     return race.run()
 

@@ -37,8 +37,13 @@ class Race:
         first_slice: int,
         jobs: int,
         between_slices: Callable[[int], None],
+        on_record: Callable[[Any, int], None] = lambda exploration, work: None,
     ) -> None:
-        """`between_slices` is told the work of each slice that did not finish."""
+        """`between_slices` is told the work of each slice that did not finish.
+
+        So is `on_record`, with the paused exploration, if that has found more than any before it.
+        """
+        self._on_record = on_record
         self._entrants: Entrants | None = entrants
         self._budget = budget
         self._first_slice = first_slice
@@ -79,7 +84,10 @@ class Race:
         elif runner.error is not None:
             raise runner.error
         else:
-            self._between_slices(self._slice(len(runner.progress) - 1))
+            work = self._slice(len(runner.progress) - 1)
+            if runner.progress[-1] > self._most:
+                self._on_record(runner.task, work)
+            self._between_slices(work)
             self._most = most = max(self._most, runner.progress[-1])
             if most > 0:
                 self._budget.status = f"exploring: over 1e{int(most * 0.30103)} states so far"

@@ -1,18 +1,25 @@
 """Two cheap passes over all targets at once: walks find most, and algebra refutes the rest."""
 
 from collections.abc import Callable, Iterator
+from itertools import count
 from queue import SimpleQueue
 
+from satura.ctl.checker import ON_THE_FLY
+from satura.ctl.graph import Graph
 from satura.explicit.search.hunt import Hunt
 from satura.kernel.meter import Meter
+from satura.logic.syntax import Formula
 from satura.model.errors import OutOfWorkError
 from satura.model.results import Result
+from satura.onthefly.bench import Bench
+from satura.onthefly.branching import BranchingSearch
 from satura.portfolio.attempts import EQUATION, TURN, Setting, result_of
 from satura.portfolio.board import Goal, Key
 from satura.portfolio.scheduler import Job
 
 _FIRST_ALLOWANCE = 4_000_000  # for the equation on one target
 _PROBE_DISCOUNT = 4
+_GLANCES_WORK, _FEW_GOALS = 30_000_000, 50  # shared among at least so many
 
 
 class Sieves:
@@ -23,17 +30,19 @@ class Sieves:
         self.tried: set[Key] = set()  # by the equation, at least once
         self._setting = setting
         self._report = report
+        self._glanced: set[Key] = set()
         self._closed: set[Key] = set()
         self._suggestions: SimpleQueue[tuple[Key, dict[int, int]]] = SimpleQueue()
 
     def walk(self, job: Job) -> None:
-        seed = 0
-        while True:
-            seed += 1
-            if goals := [goal for key, goal in self.goals.items() if key not in self._closed]:
-                self._walk(goals, job, seed)
-            else:
+        bench = Bench(Graph(self._setting.model, job))
+        for seed in count():
+            if not (goals := self._open()):
                 job.sleep()
+            elif fresh := [goal for goal in goals if goal.key not in self._glanced]:
+                self._glance(fresh, bench)
+            else:
+                self._walk(goals, job, seed)
 
     def solve(self, job: Job) -> None:
         from satura.structure.equation.solver import StateEquation
@@ -64,13 +73,33 @@ class Sieves:
             return last * _PROBE_DISCOUNT if goal.is_probe else last
 
         while True:
-            goals = [goal for key, goal in self.goals.items() if key not in self._closed]
+            goals = self._open()
             if (least := min(map(due, goals), default=float("inf"))) == float("inf"):
                 job.sleep()
                 continue
             for goal in goals:
                 if due(goal) == least and goal.key in self.goals and goal.key not in self._closed:
                     yield goal, int(4 * allowances.get(goal.key, _FIRST_ALLOWANCE / 4))
+
+    def _open(self) -> list[Goal]:
+        return [goal for key, goal in self.goals.items() if key not in self._closed]
+
+    def _glance(self, goals: list[Goal], bench: Bench) -> None:
+        """Most targets are met at once, by a search that takes far less to set up than walks."""
+        work = max(_GLANCES_WORK // max(len(goals), _FEW_GOALS), 1)
+        may_search = ON_THE_FLY not in self._setting.without
+        for goal in goals:
+            assert isinstance(goal.query, Formula)
+            self._glanced.add(goal.key)
+            if (
+                goal.key in self.goals
+                and may_search
+                and (goal.is_probe or not self._setting.traces)
+            ):
+                node = bench.graph.add(goal.query)
+                search = BranchingSearch(bench, node, traces=self._setting.traces)
+                if (finding := search.advance(work)) is not None:
+                    self._close(goal.key, Result(name="", engine=ON_THE_FLY, **finding._asdict()))
 
     def _walk(self, goals: list[Goal], job: Job, seed: int) -> None:
         """Until they are decided, or there are new ones and it has been worth setting up."""

@@ -1,10 +1,9 @@
 """The exploration of a whole model, as a Checker asks for it."""
 
-from collections.abc import Callable
 from typing import Any
 
 from satura.ctl.checker import Explore
-from satura.ctl.space import Exploration, StateSpace
+from satura.ctl.space import StateSpace
 from satura.model.budget import Budget
 from satura.model.errors import LimitError
 from satura.model.system import Model
@@ -15,14 +14,12 @@ _MOST_PLACES_NAMED = 5
 
 
 def explorer(model: Model, budget: Budget, options: Options) -> Explore:
-    def run(
-        between_slices: Callable[[int], None], explicit: Callable[[], Exploration]
-    ) -> StateSpace[Any]:
+    def run(*hooks: Any) -> StateSpace[Any]:
         from satura.portfolio.explore import explore
 
         budget.status = "exploring"
         try:
-            return explore(model, budget, options, between_slices, explicit)
+            return explore(model, budget, options, *hooks)
         except UnboundedError as error:
             raise LimitError(f"{error}, in {_growing(model, error.pump)}") from None
 

@@ -50,6 +50,13 @@ class MddExploration:
         """Call it only while the exploration is paused, or not running."""
         return self.encoding.firing.found_so_far() or self._found
 
+    def part(self) -> MddSpace:
+        """A copy of what is found so far, in which conditions on one state can be evaluated."""
+        ours = self.encoding
+        encoding = Encoding(ours.model, ours.decomposition, ours.order, Meter(self.meter.budget))
+        found = Layers(self.found_so_far()).copy_to(encoding.forest)
+        return MddSpace(encoding, found, until=self._until)
+
     def progress(self) -> float:
         return Layers(self.found_so_far()).magnitude()
 
