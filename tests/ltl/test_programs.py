@@ -107,6 +107,18 @@ def test_non_progress_cycles_agree_with_spin(tmp_path):
     assert seen[True] and seen[False]
 
 
+@pytest.mark.parametrize("engine", ["auto", "mdd", "explicit"])
+def test_dekker_needs_weak_fairness(models, engine):
+    dekker = satura.load(models / "dekker.pml")
+    formulas = ["no_starvation", "AG (P[1]@trying -> AF P[1]@critical)"]
+    for result in satura.check(dekker, formulas, engine=engine):
+        assert result.verdict is False
+        assert result.trace.loop_start is not None
+        assert satura.replay(dekker, result.trace).valid
+    results = satura.check(dekker, formulas, fairness="weak", engine=engine)
+    assert [result.verdict for result in results] == [True, True]
+
+
 MEETINGS = """
 chan c = [0] of {{ bit }}; bit x, done;
 active proctype sender() {{ do :: {} od }}
