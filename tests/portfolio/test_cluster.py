@@ -83,3 +83,12 @@ def test_an_address_with_no_scheduler(models, monkeypatch):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(satura.InputError, match="cannot reach a cluster"):
             satura.walk(satura.load(models / "mutex.spn"), cluster=address)
+
+
+def test_a_search_and_a_comparison_run_on_the_cluster(client, cli, models, monkeypatch):
+    monkeypatch.setattr("satura.api.searching._HEAD_START", 0)
+    table = ["search", models / "hesitant_philosophers.spn", "--cluster", client.scheduler.address]
+    assert len(cli(*table, "--json").json["trace"]["events"]) == 5
+    assert cli(*table, "--json", "-f", "EF (eating[0] & eating[1])").json["found"] is False
+    compared = cli(*table, "--json", "--compare", "--method", "aco", "--seeds", 2)
+    assert compared.json["methods"][0]["found"] == 2

@@ -36,10 +36,10 @@ def evolve(graph: Hypergraph, founders: Sequence[Line], seed: int) -> Line:
         graph.meter.spend(_POPULATION * (_CHILD_WORK + len(pins) + graph.size))
         couples = random.integers(len(lines), size=(_POPULATION - _ELITE, 2, _TOURNAMENT)).min(2)
         children = [
-            _mutated(_crossed(*lines[couple], random), random)
+            _mutated(_crossed(lines[one], lines[other], random), random)
             if random.random() < _CROSSOVER
-            else _mutated(lines[couple[0]], random)
-            for couple in couples
+            else _mutated(lines[one], random)
+            for one, other in couples
         ]
         # Children come first, so that they win ties and the search drifts across a plateau.
         lines = ranked(np.array([*children, *lines[:_ELITE]]))

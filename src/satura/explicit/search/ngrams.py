@@ -11,7 +11,7 @@ from functools import partial
 from typing import TypeAlias
 
 from satura.explicit.search.heuristics import processes_of
-from satura.explicit.search.outings import Course, attempt
+from satura.explicit.search.outings import Course, Outing, attempt
 from satura.explicit.search.terrain import Path
 from satura.kernel.search_runner import Sampler
 from satura.model.system import Event, Model
@@ -67,7 +67,7 @@ class Estimation:
             best, span, stalls = None, self._length, 0
             while stalls < patience:
                 self.sampler.teach(self._grams, self._mutation / span)
-                samples = [best] if best else []
+                samples: list[Outing] = [best] if best else []
                 while len(samples) < self._population:
                     samples.append(attempt(self.sampler.outing, span))
                     if samples[-1].has_arrived:
