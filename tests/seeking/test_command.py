@@ -170,3 +170,17 @@ def test_bad_input_names_what_would_work(arguments, hint, cli, table):
     refusal = cli("search", table, "--json", *arguments.split())
     assert refusal.status == 2
     assert hint in json.loads(refusal.out)["error"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nayo_reaches_the_violation_only_in_faulty_dekker(seed, models):
+    sound, faulty = (satura.load(models / "dekker.pml", {"FAULT": fault}) for fault in (0, 1))
+    assert "levelled off" in satura.search(sound, "assertions", method="nayo", seed=seed).reason
+    assert satura.search(faulty, "assertions", method="nayo", seed=seed).found
+
+
+def test_nayo_is_plotted_beside_the_exact_local_states(cli, models, tmp_path):
+    flags = ["-f", "assertions", "--method", "nayo", "--json", "--plot", tmp_path / "curve.svg"]
+    local = cli("search", models / "dekker.pml", *flags).json["local_states"]
+    assert (local["reached"], local["missed"]) == (local["exact"], [])
+    assert (tmp_path / "curve.svg").exists()

@@ -4,6 +4,8 @@ from typing import Self, final
 from satura.explicit.search.conditions import Condition
 from satura.kernel.stepper import Stepper
 
+OVERFLOW: str
+
 @final
 class Target:
     def __new__(cls, stepper: Stepper, conditions: Sequence[Condition]) -> Self: ...
