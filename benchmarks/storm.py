@@ -1,0 +1,71 @@
+"""Times Satura beside Storm's sparse engine, on the corpus's PRISM models of over 10,000 states.
+
+Each time is that of a whole process, which reads the model, builds it and answers one property.
+"""
+
+import argparse
+import csv
+import json
+import math
+import sys
+from pathlib import Path
+from statistics import geometric_mean, median
+
+from benchmarks.measure import Command, measure, pin, satura_command
+from benchmarks.tables import table
+
+_LEAST_STATES = 10_000
+_STORM = """
+import json, sys, stormpy
+path, constants, formula = sys.argv[1:]
+program = stormpy.parse_prism_program(path, prism_compatibility=True)
+properties = stormpy.parse_properties(formula, program)
+program, properties = stormpy.instantiate_constants(program, constants, properties=properties)
+model = stormpy.build_model(program, properties)
+result = stormpy.model_checking(model, properties[0], only_initial_states=True)
+value = float(result[model.initial_states[0]])
+print(json.dumps({"results": [{"value": value}]}))
+"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="a folder of models, with expected.csv")
+    parser.add_argument("--runs", type=int, default=3, help="of which the median counts")
+    parser.add_argument("--limit", type=float, default=120, help="seconds for one run")
+    parser.add_argument("--core", type=int)
+    options = parser.parse_args()
+    pin(options.core)
+    with (options.corpus / "expected.csv").open(newline="") as file:
+        cases = [row for row in csv.DictReader(file) if int(row["states"]) > _LEAST_STATES]
+    rows, ratios = [], []
+    for case in cases:
+        path, constants, formula = options.corpus / case["file"], case["constants"], case["property"]
+        commands: list[Command] = [
+            [satura_command(), "check", path, "--const", constants, "-f", formula, "--json"],
+            [sys.executable, "-c", _STORM, path, constants, formula],
+        ]
+        turns = [
+            [_seconds(command, float(case["value"]), options.limit) for command in commands]
+            for _ in range(options.runs)
+        ]
+        ours, theirs = map(median, zip(*turns, strict=True))
+        ratios.append(ours / theirs)
+        figures = (f"{number:.2f}" for number in (ours, theirs, ratios[-1]))
+        rows.append((f"{case['file']} {constants}", formula, f"{int(case['states']):,}", *figures))
+    print(table(("Model", "Property", "States", "Satura (s)", "Storm (s)", "Ratio"), rows))
+    print(f"Geometric mean of the ratios: {geometric_mean(ratios):.2f}")
+
+
+def _seconds(command: Command, expected: float, limit: float) -> float:
+    """Of processor time. A wrong or missing answer ends the benchmark."""
+    run = measure([command], limit)
+    answers = [line for line in run.output.splitlines() if line.startswith("{")]
+    value = json.loads(answers[-1])["results"][0]["value"] if answers else None
+    if value is None or not math.isclose(value, expected, rel_tol=1e-3):
+        sys.exit(f"{command[0]} gave {value} for {command[3:]}, not {expected}\n{run.errors}")
+    return run.cpu_seconds
+
+
+if __name__ == "__main__":
+    main()
