@@ -35,3 +35,10 @@ def advance(
     chances: NDArray[np.float64],
     total: NDArray[np.float64],
 ) -> None: ...
+def number_components(
+    meter: Meter,
+    starts: NDArray[np.int32],
+    targets: NDArray[np.int32],
+    labels: NDArray[np.int32],
+    scratch: NDArray[np.int32],
+) -> None: ...

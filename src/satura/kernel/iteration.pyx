@@ -154,3 +154,43 @@ def advance(
             spend(meter, size + targets.shape[0] // 2)
     if now != &values[0]:
         values[:] = spare
+
+
+def number_components(
+    Meter meter not None, const int32_t[::1] starts, const int32_t[::1] targets,
+    int32_t[::1] labels, int32_t[:, ::1] scratch,
+):
+    """Tarjan's algorithm: a component is numbered after all that it leads to.
+
+    `labels` starts as -1 everywhere, and `scratch` as five rows of zeros.
+    """
+    cdef int32_t[::1] ranks = scratch[0], lows = scratch[1], cursors = scratch[2]
+    cdef int32_t[::1] path = scratch[3], waiting = scratch[4]
+    cdef int32_t root, state, target, depth = 0, visited = 0, waiting_count = 0, count = 0
+    with nogil:
+        for root in range(<int32_t>labels.shape[0]):
+            path[0], depth = root, ranks[root] == 0
+            while depth:
+                state = path[depth - 1]
+                if ranks[state] == 0:
+                    visited += 1
+                    ranks[state] = lows[state] = visited
+                    cursors[state], waiting[waiting_count] = starts[state], state
+                    waiting_count += 1
+                    spend(meter, 4 + starts[state + 1] - starts[state])
+                if cursors[state] < starts[state + 1]:
+                    target = targets[cursors[state]]
+                    if ranks[target] == 0:  # this edge comes again once the target is done
+                        path[depth] = target
+                        depth += 1
+                        continue
+                    cursors[state] += 1
+                    if labels[target] < 0:
+                        lows[state] = min(lows[state], lows[target])
+                    continue
+                depth -= 1
+                if lows[state] == ranks[state]:
+                    while labels[state] < 0:
+                        waiting_count -= 1
+                        labels[waiting[waiting_count]] = count
+                    count += 1

@@ -89,7 +89,7 @@ def absorbed(chain: Chain, unknown_of: Indexes, values: Reals, maximise: bool) -
 
 def _solve(equations: Equations, chain: Chain, maximise: bool) -> Bounds:
     """By iteration from both sides while that is cheap, and then directly."""
-    labels = components(equations.matrix, equations.first_row)
+    labels = components(equations.matrix, equations.first_row, chain.meter)
     count = len(labels)
     order = (count - 1 - np.argsort(labels[::-1], kind="stable")).astype(np.int32)
     ends = np.cumsum(np.bincount(labels)).astype(np.int32)

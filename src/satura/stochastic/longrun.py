@@ -40,7 +40,7 @@ def recurs(chain: Chain, states: Mask) -> Mask:
 
 def _bottom_components(chain: Chain) -> tuple[Indexes, Mask]:
     """Each state's component, and whether no step leaves that."""
-    labels = components(chain.matrix, chain.first_row)
+    labels = components(chain.matrix, chain.first_row, chain.meter)
     sources = labels[spread(chain.matrix.indptr)]
     is_left = np.bincount(sources, sources != labels[chain.matrix.indices]) > 0
     return labels, ~is_left[labels]
@@ -54,7 +54,7 @@ def _shares(chain: Chain, groups: Indexes, states: Mask) -> Bounds:
     """
     order = np.argsort(groups, kind="stable")
     starts = np.searchsorted(groups[order], np.arange(groups.max() + 1))
-    matrix, values = uniformised(chain, np.ones_like(states))[0], states.astype(float)
+    matrix, values = uniformised(chain, np.arange(chain.size))[0], states.astype(float)
     slack = UNIFORM_SLACKS * slack_of(chain.matrix)
     for step in range(0, _LEAST_STEPS + chain.size // 2, _STEPS_PER_LOOK):
         for _ in range(_STEPS_PER_LOOK):

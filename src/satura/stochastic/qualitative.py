@@ -1,9 +1,9 @@
 """What the graph alone tells: probabilities of 0 and 1, and components."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from satura.kernel.iteration import attract
+from satura.kernel.iteration import attract, number_components
+from satura.kernel.meter import Meter
 from satura.stochastic.chain import Chain, Indexes, Mask, Matrix, sparse, spread
 
 
@@ -58,16 +58,11 @@ def staying(chain: Chain, states: Mask) -> Mask:
     return np.logical_and.reduceat(states[chain.matrix.indices], chain.matrix.indptr[:-1])
 
 
-def components(matrix: Matrix, first_row: Indexes) -> Indexes:
-    """Numbers the strongly connected components. scipy gives the lower numbers to successors."""
-    from scipy.sparse.csgraph import connected_components
-
-    size = matrix.shape[1]
-    if matrix.shape[0] > size:
-        parts = matrix.data, matrix.indices, matrix.indptr[first_row]
-        matrix = csr_array(parts, shape=(size, size), copy=True)
-        matrix.sum_duplicates()
-    labels: Indexes = connected_components(matrix, connection="strong")[1]
+def components(matrix: Matrix, first_row: Indexes, meter: Meter) -> Indexes:
+    """Numbers the strongly connected components, successors first, which scipy does not promise."""
+    labels = np.full(matrix.shape[1], -1, np.int32)
+    scratch = np.zeros((5, len(labels)), np.int32)
+    number_components(meter, matrix.indptr[first_row], matrix.indices, labels, scratch)
     return labels
 
 
@@ -83,7 +78,7 @@ def end_components(chain: Chain, within: Mask) -> Indexes:
             return np.arange(chain.size)
         kept = allowed[rows]
         graph = sparse(sources[kept], matrix.indices[kept], matrix.data[kept], (chain.size,) * 2)
-        labels = components(graph, chain.first_row)
+        labels = components(graph, np.arange(chain.size + 1), chain.meter)
         inside = np.logical_and.reduceat(
             labels[sources] == labels[matrix.indices], matrix.indptr[:-1]
         )

@@ -13,6 +13,7 @@ from satura.stochastic.chain import (
     EPSILON,
     Bounds,
     Chain,
+    Indexes,
     Mask,
     Matrix,
     Reals,
@@ -68,9 +69,8 @@ class Ticks:
         return np.cumsum(self._chances[::-1])[::-1]
 
 
-def uniformised(chain: Chain, states: Mask) -> tuple[Matrix, float]:
+def uniformised(chain: Chain, numbers: Indexes) -> tuple[Matrix, float]:
     """The rows of these states for one tick of a common clock, and that clock's rate."""
-    numbers = np.flatnonzero(states)
     part = chain.matrix[numbers]
     part = reweighted(part, np.where(part.indices == numbers[spread(part.indptr)], 0, part.data))
     exits = row_sums(part)
@@ -98,13 +98,17 @@ def evolve(
     moving = moving & reaching(chain, moving, values > 0)
     if span == 0 or not moving.any():
         return result
-    rows, rate = (
-        uniformised(chain, moving) if chain.is_timed else (chain.matrix[moving[chain.owners]], 1)
-    )
-    first_row = np.append(0, np.diff(chain.first_row)[moving].cumsum()).astype(np.int32)
-    system = rows[:, moving], first_row, rows @ np.where(moving, 0, values), maximise
+    states = np.flatnonzero(moving)
+    if chain.is_timed:
+        # With rows of one length together, the processor foresees where each ends.
+        states = states[np.argsort(np.diff(chain.matrix.indptr)[states], kind="stable")]
+        rows, rate = uniformised(chain, states)
+    else:
+        rows, rate = chain.matrix[moving[chain.owners]], 1
+    first_row = np.append(0, np.diff(chain.first_row)[states].cumsum()).astype(np.int32)
+    system = rows[:, states], first_row, rows @ np.where(moving, 0, values), maximise
     ticks, slack = Ticks(rate * span, is_exact=not chain.is_timed), slack_of(chain.matrix)
-    current, total = values[moving], np.zeros(len(first_row) - 1)
+    current, total = values[states], np.zeros(len(first_row) - 1)
     limit, step = limit and cache(limit), 0
     while True:
         chances = ticks.stretch(step)
@@ -112,14 +116,14 @@ def evolve(
         step += len(chances)
         if limit and _LONG_RUN <= step < ticks.first // 2:
             low, high = limit()
-            found = Bounds(np.minimum(current, low[moving]), np.maximum(current, high[moving]))
+            found = Bounds(np.minimum(current, low[states]), np.maximum(current, high[states]))
             error = step * slack * (UNIFORM_SLACKS if chain.is_timed else 1)
         else:
             found = Bounds(total, total + ticks.at_least(step))
             # An error in the loops only scales the matrix exponential, so it is not magnified.
             error = 2 * max(step, rate * span) * slack + 4 * EPSILON * (ticks.last - ticks.first)
-        if found.are_tight(wanted[moving]):
-            result.low[moving], result.high[moving] = found.widened(error)
+        if found.are_tight(wanted[states]):
+            result.low[states], result.high[states] = found.widened(error)
             return result
 
 
