@@ -93,6 +93,17 @@ def test_fairness_by_process_agrees_with_the_plain_checker(tmp_path):
     assert min(seen[key] for key in (True, False, "late", "lasso")) > 1
 
 
+@pytest.mark.parametrize("engine", ["mdd", "explicit"])
+def test_unreached_statements_agree_with_the_plain_checker(tmp_path, engine):
+    for seed in SEEDS[:6]:
+        model = load(tmp_path, looping_program(seed, meeting=seed % 2))
+        by_event = (ways for found in Oracle(model).outcomes.values() for ways in found.values())
+        raised = {signal for ways in by_event for _, signals in ways for signal in signals}
+        missed = [s for at, s in enumerate(model.signals) if s.kind == "visit" and at not in raised]
+        (result,) = satura.check(model, "all-reached", engine=engine, jobs=1)
+        assert sorted(result.unreached) == sorted(f"{s.position}: {s.message}" for s in missed)
+
+
 @pytest.mark.skipif(not spin_answers.IS_INSTALLED, reason="SPIN or a C compiler is missing")
 def test_non_progress_cycles_agree_with_spin(tmp_path):
     """`pan -f` overlooks cycles on which a `provided` clause or a priority holds a process back."""
@@ -147,6 +158,14 @@ def test_a_partner_in_a_rendezvous_has_moved(
     (result,) = satura.check(model, formula, fairness=fairness, engine=engine)
     assert result.verdict is verdict
     assert verdict or satura.replay(model, result.trace).valid
+
+
+def test_an_order_file_names_only_the_programs_own_variables(cli, tmp_path):
+    model = load(tmp_path, MEETINGS.format("atomic { x = 1; c!1 }", "done = 1"))
+    order = tmp_path / "saved.order"
+    cli("count", tmp_path / "model.pml", "--engine", "mdd", "--save-order", order)
+    (result,) = satura.check(model, "F done", fairness="weak", engine="mdd", order=order)
+    assert result.verdict is False
 
 
 def test_a_search_sees_late_partners_too(tmp_path):

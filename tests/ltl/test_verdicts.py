@@ -54,7 +54,8 @@ def every_way(model, queries, fairness, monkeypatch, seed):
         patch.setattr(deciding, "FIRST_ALLOWANCE", 50)
         patch.setattr(paths, "_QUANTUM", 20)
         patch.setattr(Paths, "shortest", refuse)
-        columns.append(on_sets(model, queries, fairness, "explicit" if seed % 5 else "mdd"))
+        engine = ("mdd", "explicit", "bdd" if model.kind == "net" else "explicit")[seed // 6 % 3]
+        columns.append(on_sets(model, queries, fairness, engine))
         columns.append([on_the_fly(model, query, fairness) for query in queries])
     return zip(queries, zip(*columns, strict=True), strict=True)
 
@@ -97,11 +98,13 @@ def test_never_claims_agree_with_the_plain_checker(monkeypatch):
     assert min(verdicts[True], verdicts[False]) > 10
 
 
-@pytest.mark.parametrize("engine", ["mdd", "explicit"])
+@pytest.mark.parametrize("engine", ["mdd", "explicit", "bdd"])
 def test_fair_ctl_agrees_with_the_plain_checker(engine):
     changed = lassos = 0
     for seed in SEEDS:
         model, fairness, plain, rng = case(2 * seed + 1)
+        if engine == "bdd" and model.kind != "net":
+            continue
         atoms = telling_atoms(rng, plain.oracle)
         formulas = [f.Forall(f.Finally(atom)) for atom in atoms]
         formulas += [random_ctl(rng, atoms, rng.randint(1, 3)) for _ in range(8)]
