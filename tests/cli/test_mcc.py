@@ -11,6 +11,12 @@ FORMULAS = {
     "UpperBounds": "<place-bound><place>b</place></place-bound>",
     "CTLFireability": """<exists-path><next>
         <is-fireable><transition>move</transition></is-fireable></next></exists-path>""",
+    "LTLFireability": """<all-paths><globally><finally>
+        <is-fireable><transition>move</transition></is-fireable></finally></globally></all-paths>""",
+    # The dead marking repeats, so there is a third step.
+    "LTLCardinality": """<all-paths><next><next><next><integer-le>
+        <tokens-count><place>b</place></tokens-count><integer-constant>1</integer-constant>
+        </integer-le></next></next></next></all-paths>""",
 }
 
 
@@ -37,6 +43,8 @@ def test_state_space(cli, folder):
     [
         ("UpperBounds", "UpperBounds-00 2"),
         ("CTLFireability", "CTLFireability-00 TRUE"),
+        ("LTLFireability", "LTLFireability-00 FALSE"),
+        ("LTLCardinality", "LTLCardinality-00 FALSE"),
         ("ReachabilityDeadlock", "ReachabilityDeadlock TRUE"),
         ("QuasiLiveness", "QuasiLiveness FALSE"),
         ("Liveness", "Liveness FALSE"),

@@ -56,7 +56,8 @@ def every_way(model, queries, fairness, monkeypatch, seed):
         patch.setattr(Paths, "shortest", refuse)
         engine = ("mdd", "explicit", "bdd" if model.kind == "net" else "explicit")[seed // 6 % 3]
         columns.append(on_sets(model, queries, fairness, engine))
-        columns.append([on_the_fly(model, query, fairness) for query in queries])
+        wide = [f.Fairness(f.Truth(True), f.Truth(True), realisable=True)] * 62  # past one word
+        columns.append([on_the_fly(model, query, wide + fairness) for query in queries])
     return zip(queries, zip(*columns, strict=True), strict=True)
 
 
