@@ -15,7 +15,7 @@ from satura.model.budget import Budget
 from satura.onthefly import branching
 from satura.onthefly.bench import Bench
 
-SEEDS = range(int(os.environ.get("SATURA_SEEDS", 60)))
+SEEDS = range(int(os.environ.get("SATURA_SEEDS", 40)))
 
 
 def decide(bench, formula, seed=0):

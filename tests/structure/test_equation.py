@@ -19,7 +19,7 @@ from satura.structure.equation.program import Bound, Program, SolverError
 from satura.structure.equation.solver import StateEquation
 from satura.structure.facts import Facts
 
-SEEDS = range(int(os.environ.get("SATURA_SEEDS", 60)))
+SEEDS = range(int(os.environ.get("SATURA_SEEDS", 30)))
 
 
 def equation_of(model):

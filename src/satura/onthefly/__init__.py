@@ -1,9 +1,10 @@
 """Searches that make only the states that one property needs, so the model may be infinite."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from satura.ctl.graph import Graph
 from satura.ctl.questions import question_of
+from satura.explicit.search.influence import Influences
 from satura.logic.syntax import Fairness, Query
 from satura.model.budget import Budget
 from satura.model.errors import LimitError
@@ -21,11 +22,14 @@ def search_for(
     *,
     fairness: Sequence[Fairness] = (),
     traces: bool = False,
+    influences: Callable[[], Influences | None] = lambda: None,
 ) -> LocalSearch:
     """Raises a LimitError if the query cannot be decided on the fly."""
     graph = Graph(model, budget, fairness)
     question = question_of(query, graph)
-    search = None if question is None else search_on(Bench(graph), question, traces=traces)
+    search = (
+        None if question is None else search_on(Bench(graph, influences), question, traces=traces)
+    )
     if search is None:
         raise LimitError("this property needs the whole state space")
     return search

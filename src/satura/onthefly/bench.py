@@ -1,11 +1,13 @@
 """What the searches on one model share: a stepper, and conditions compiled for it."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from satura.ctl.expressions import expression_of
 from satura.ctl.formulas import Formulas
 from satura.ctl.graph import Graph, Kind, Node
 from satura.ctl.steps import Steps
+from satura.explicit.search.influence import Influences
 from satura.explicit.search.terrain import Terrain
 from satura.explicit.stepping import make_stepper
 from satura.kernel.circuit import Circuit
@@ -32,7 +34,11 @@ class LocalSearch(Protocol):
 class Bench:
     """For one search at a time."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(
+        self, graph: Graph, influences: Callable[[], Influences | None] = lambda: None
+    ) -> None:
+        """`influences` may give those of the model, if they are known."""
+        self._influences = influences
         self.graph = graph
         self.meter = Meter(graph.budget)
         self.steps = Steps(graph.model, graph.budget)
@@ -88,7 +94,7 @@ class Bench:
 
     @cached_property
     def _terrain(self) -> Terrain:
-        return Terrain(self.graph.model, self.meter)
+        return Terrain(self.graph.model, self.meter, self._influences())
 
 
 def _breadth(condition: Node) -> int:

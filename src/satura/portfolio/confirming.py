@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from satura.ctl.answers import Answers
 from satura.logic.syntax import Fairness, Property
@@ -59,12 +59,16 @@ def cross_check(
     unlimited = now + max(_LEAST_SECONDS, _SLOWER * (now - started))
     end = unlimited if budget.deadline == math.inf else budget.deadline
     plain = Options(jobs=options.jobs, reduce=False)
-    for done, (engine, indexes) in enumerate(groups.items()):
+    rounds = [(plain, engine, indexes) for engine, indexes in groups.items()]
+    if "mdd" in groups and model.kind == "net" and not model.has_priorities:
+        rounds.append((replace(plain, engine="bdd"), "", groups["mdd"]))
+    for done, (second, engine, indexes) in enumerate(rounds):
         with suppress(MemoryError):
             budget.check()
-        seconds = (end - time.monotonic()) / (len(groups) - done)
-        for index, second in run(indexes, plain, seconds, engine).items():
-            _compare(first[index], second, index, answers)
+        seconds = (end - time.monotonic()) / (len(rounds) - done)
+        if waiting := [index for index in indexes if not answers[index].decided]:
+            for index, result in run(waiting, second, seconds, engine).items():
+                _compare(first[index], result, index, answers)
 
 
 def _compare(first: Result, second: Result, index: int, answers: Answers) -> None:
@@ -76,10 +80,8 @@ def _compare(first: Result, second: Result, index: int, answers: Answers) -> Non
         second.unreached,
     ):
         raise DisagreementError(f"on {first.name}: the {_answer(first)}, and the {_answer(second)}")
-    answer = {
-        part.name: getattr(first, part.name) for part in fields(first) if part.name != "reason"
-    }
-    answers.record(index, **answer | {"confirmed_by": second.engine})
+    confirmed = replace(first, confirmed_by=second.engine)
+    answers.record(index, **{part.name: getattr(confirmed, part.name) for part in fields(Result)})
 
 
 def _answer(result: Result) -> str:

@@ -5,20 +5,15 @@ from functools import partial
 from itertools import count, islice
 
 from satura.logic.syntax import Query
-from satura.model.budget import Budget
 from satura.model.results import Result
-from satura.model.system import Model
-from satura.portfolio.attempts import EQUATION, SEARCH, WALK, Attempt, Method, Setting, Work
+from satura.portfolio.attempts import Attempt, Method, Work
 from satura.portfolio.board import Goal, Key
-from satura.portfolio.options import Options
 from satura.portfolio.scheduler import Job, Team
+from satura.portfolio.setting import Setting
 from satura.portfolio.sieves import Sieves
-from satura.structure.facts import Facts
-from satura.structure.guards import is_ordinary
 
 _MOST_GOALS, _MOST_PROBES = 48, 8  # that have jobs of their own at one time
 _SIEVE_SECONDS = 0.3  # of walks, before a target gets a job of its own
-_FACTS_POLL_SECONDS = 0.02
 
 Start = Callable[[Callable[[Job], None], Team], Job]
 
@@ -27,26 +22,16 @@ class Crew:
     """Its methods are for the coordinator's thread."""
 
     def __init__(
-        self,
-        model: Model,
-        options: Options,
-        start: Start,
-        report: Callable[[Key, Result], None],
-        *,
-        traces: bool,
-        without: frozenset[str],
+        self, setting: Setting, start: Start, report: Callable[[Key, Result], None]
     ) -> None:
-        facts = _SharedFacts(model) if is_ordinary(model) else None
-        self._setting = Setting(model, options, traces, without, facts)
+        self._setting = setting
         self._start, self._report = start, report
         self._walks = Team(2)
         self._teams = {"search": Team(4), "equation": Team(2), "diagram": Team(1.5)}
         self._probing = Team(1)
         self._sieves = Sieves(self._setting, report)
-        self._walker = self._solver = None
-        if without.isdisjoint((WALK, SEARCH)):
-            self._walker = start(self._sieves.walk, self._walks)
-        self._may_solve = facts is not None and EQUATION not in without
+        self._walker = start(self._sieves.walk, self._walks) if setting.may_hunt else None
+        self._solver: Job | None = None
         self._goals: Mapping[Key, Goal] = {}
         self._jobs: dict[Key, tuple[Query, list[Job]]] = {}
         self._seeds = count()
@@ -70,8 +55,8 @@ class Crew:
         )
         # Walks find most of what they ever find at once.
         self._walks.weight = 2 / (1 + walked)
-        if self._may_solve and self._sieves.goals and walked >= _SIEVE_SECONDS / 3:
-            self._may_solve = False
+        is_wanted = self._setting.may_solve and self._sieves.goals and self._solver is None
+        if is_wanted and walked >= _SIEVE_SECONDS / 3:
             self._solver = self._start(self._sieves.solve, self._teams["equation"])
         is_solving = self._solver is not None and not self._solver.is_over
 
@@ -101,26 +86,3 @@ class Crew:
 
         self._jobs[goal.key] = goal.query, jobs
         start("search", Attempt(goal, self._setting, start, next(self._seeds)).run)
-
-
-class _SharedFacts:
-    """One job works them out while the others sleep. If it ends early, another takes over."""
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._facts: Facts | None = None
-        self._tickets = [True]
-
-    def __call__(self, job: Budget) -> Facts:
-        assert isinstance(job, Job)
-        while self._facts is None:
-            try:
-                ticket = self._tickets.pop()
-            except IndexError:
-                job.sleep(_FACTS_POLL_SECONDS)
-                continue
-            try:
-                self._facts = Facts(self._model, job)
-            finally:
-                self._tickets.append(ticket)
-        return self._facts

@@ -1,6 +1,7 @@
 """Two cheap passes over all targets at once: walks find most, and algebra refutes the rest."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 from queue import SimpleQueue
 
@@ -13,9 +14,10 @@ from satura.model.errors import OutOfWorkError
 from satura.model.results import Result
 from satura.onthefly.bench import Bench
 from satura.onthefly.branching import BranchingSearch
-from satura.portfolio.attempts import EQUATION, TURN, Setting, result_of
+from satura.portfolio.attempts import result_of
 from satura.portfolio.board import Goal, Key
 from satura.portfolio.scheduler import Job
+from satura.portfolio.setting import EQUATION, TURN, Setting
 
 _FIRST_ALLOWANCE = 4_000_000  # for the equation on one target
 _PROBE_DISCOUNT = 4
@@ -35,7 +37,7 @@ class Sieves:
         self._suggestions: SimpleQueue[tuple[Key, dict[int, int]]] = SimpleQueue()
 
     def walk(self, job: Job) -> None:
-        bench = Bench(Graph(self._setting.model, job))
+        bench = Bench(Graph(self._setting.model, job), partial(self._setting.influences, job))
         for seed in count():
             if not (goals := self._open()):
                 job.sleep()
@@ -47,7 +49,6 @@ class Sieves:
     def solve(self, job: Job) -> None:
         from satura.structure.equation.solver import StateEquation
 
-        assert self._setting.facts is not None
         equation = StateEquation(self._setting.facts(job), Meter(job))
         allowances: dict[Key, float] = {}  # the last of each; infinite once it has a solution
         for goal, allowance in self._turns(allowances, job):
@@ -87,7 +88,7 @@ class Sieves:
     def _glance(self, goals: list[Goal], bench: Bench) -> None:
         """Most targets are met at once, by a search that takes far less to set up than walks."""
         work = max(_GLANCES_WORK // max(len(goals), _FEW_GOALS), 1)
-        may_search = ON_THE_FLY not in self._setting.without
+        may_search = self._setting.without != ON_THE_FLY
         for goal in goals:
             assert isinstance(goal.query, Formula)
             self._glanced.add(goal.key)
@@ -105,7 +106,8 @@ class Sieves:
         """Until they are decided, or there are new ones and it has been worth setting up."""
         traces = self._setting.traces
         targets = [goal.target for goal in goals if goal.target is not None]
-        hunt = Hunt(self._setting.model, targets, job, seed=seed, stores=False)
+        model, influences = self._setting.model, self._setting.influences(job)
+        hunt = Hunt(model, targets, job, seed=seed, stores=False, influences=influences)
         numbers = {goal.key: number for number, goal in enumerate(goals)}
         worthwhile, seen = 8 * hunt.meter.work + 10 * TURN, None
         has_news = False

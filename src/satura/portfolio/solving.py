@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
@@ -35,8 +36,8 @@ PATIENCE_SECONDS = 3.0  # the least that the others get, with no time limit, onc
 _TICK_SECONDS = 0.02
 _UPDATE_SHARE = 10  # the coordinator takes at most about one part in this many of the time
 _MAIN_WEIGHT = 6
-_SIDE_MEMORY = 0.7  # of the limit: above it, the others give up their memory to the exploration
-_RETRIES = 4  # of a job that met the memory limit
+_SIDE_MEMORY = 0.6  # of the limit: above it, the others give up their memory to the exploration
+_RETRIES, _RETRY_SECONDS = 4, 0.5  # of a job that met the memory limit; its pauses grow
 # A kernel takes the interpreter's lock every few milliseconds, and must not wait as long for it.
 _SWITCH_SECONDS = 0.0002
 
@@ -126,11 +127,13 @@ class Portfolio:
 
         def run() -> None:
             try:
-                for pause in (0, *(2.0**retry for retry in range(_RETRIES))):
+                for retry in count():
+                    if retry > _RETRIES and self._main.is_over:
+                        return
+                    share = 1 if self._main.is_over else _SIDE_MEMORY
+                    job.given_memory = int(share * self._scheduler.budget.max_memory)
                     with suppress(MemoryError):
-                        share = 1 if self._main.is_over else _SIDE_MEMORY
-                        job.given_memory = int(share * self._scheduler.budget.max_memory)
-                        job.sleep(pause)
+                        job.sleep(min(retry, _RETRIES) * _RETRY_SECONDS)
                         return work(job)
             except LimitError:
                 pass
@@ -194,20 +197,15 @@ class Portfolio:
     def _open(self, checker: Checker, budget: Budget) -> None:
         from satura.portfolio.board import Board
         from satura.portfolio.crew import Crew
+        from satura.portfolio.setting import Setting
 
         sys.setswitchinterval(_SWITCH_SECONDS)
+        setting = Setting(self._model, self._options, traces=self._traces, without=self._without)
         simplifies = self._without is None
         timed = Budget(timeout=budget.deadline - time.monotonic(), max_memory=sys.maxsize)
         self._team = (
             Board(self._model, self._properties, self._answers, timed, simplifies=simplifies),
-            Crew(
-                self._model,
-                self._options,
-                self._start_side,
-                lambda *report: self._reports.put(report),
-                traces=self._traces,
-                without=frozenset(filter(None, [self._without])),
-            ),
+            Crew(setting, self._start_side, lambda *report: self._reports.put(report)),
         )
         checker.share(lambda *report: self._reports.put(report))
 

@@ -8,6 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 from satura.explicit.search.heuristics import Heuristic
+from satura.explicit.search.influence import Influences
 from satura.explicit.search.terrain import STEP_ERRORS, Path, Terrain
 from satura.kernel.meter import Meter
 from satura.kernel.search_guided import Guided
@@ -69,10 +70,11 @@ class Hunt:
         seed: int = 0,
         stores: bool = True,
         heuristic: Heuristic | None = None,
+        influences: Influences | None = None,
     ) -> None:
         self.meter = Meter(budget)
         self.open = set(range(len(targets)))
-        self.terrain = Terrain(model, self.meter)
+        self.terrain = Terrain(model, self.meter, influences)
         self.goals = [self.terrain.goal(target) for target in targets]
         self._random = random.Random(seed)
         self._heuristic = heuristic

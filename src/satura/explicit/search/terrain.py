@@ -39,9 +39,9 @@ class Goal(NamedTuple):
 class Terrain:
     """What the searches of one model share. They all spend on one Meter."""
 
-    def __init__(self, model: Model, meter: Meter) -> None:
+    def __init__(self, model: Model, meter: Meter, influences: Influences | None = None) -> None:
         self.model, self.meter = model, meter
-        self.influences = Influences(model, meter)
+        self.influences = influences or Influences(model, meter)
 
     def goal(self, formula: Formula) -> Goal:
         while isinstance(formula, Not) and isinstance(formula.operand, Not):
