@@ -30,7 +30,7 @@ _PAPER = (0.529, 0.757, 0.849, 0.891)
 _SIZES = range(1000, 100_001)
 _COUNT_SECONDS = 20
 _CHOOSING_SEED, _MEASURING_SEED = 1, 2
-_TIMED_STEPS, _TIMINGS = 5_000_000, 5
+_TIMED_STEPS, _TIMINGS = 500_000, 9
 
 
 class Line(NamedTuple):
@@ -81,22 +81,26 @@ def coverage_table(files: list[Path], runs: int) -> str:
     return table(["Net", "States", "Pure", *columns, "Best preset at 6%"], rows)
 
 
-def step_seconds(model: str, size: int) -> float:
-    """Of CPU time, with no observer."""
+def pure_walker(model: str, size: int) -> Walker:
+    """With no observer."""
     net = satura.load(_MODELS / f"{model}.spn", {"N": size})
     walker = Walker(Row(make_stepper(net, Meter(Budget()))), 0)
     walker.follow(Plan())
-    times = []
-    for _ in range(_TIMINGS):
-        start = time.process_time()
-        walker.run(_TIMED_STEPS)
-        times.append((time.process_time() - start) / _TIMED_STEPS)
-    return median(times)
+    return walker
+
+
+def step_seconds(walker: Walker) -> float:
+    start = time.process_time()
+    walker.run(_TIMED_STEPS)
+    return (time.process_time() - start) / _TIMED_STEPS
 
 
 def speed() -> Iterator[str]:
     nets = [("kanban", 5), ("kanban", 1000), ("philosophers", 100), ("philosophers", 10_000)]
-    seconds = [step_seconds(*net) for net in nets]
+    walkers = [pure_walker(*net) for net in nets]
+    # In turns, so that a change in the machine's pace falls on all alike.
+    turns = [[*map(step_seconds, walkers)] for _ in range(_TIMINGS)]
+    seconds = [*map(median, zip(*turns, strict=True))]
     rows = [
         [f"{model}, N={size:,}", f"{1e-6 / step:.1f}", f"{1e9 * step:.0f}"]
         for (model, size), step in zip(nets, seconds, strict=True)

@@ -11,6 +11,7 @@ from libc.stdlib cimport free, qsort
 cimport cython
 
 from satura.kernel.evaluator cimport Change, Outcome, holds
+from satura.kernel.intrinsics cimport prefetch
 from satura.kernel.meter cimport make_room
 
 from satura.model.errors import OutOfMemoryError, TokenOverflowError
@@ -268,6 +269,8 @@ cdef int list_writes(Stepper stepper, uint32_t event) except -1 nogil:
     cdef size_t first = stepper.first_write[event], stop = stepper.first_write[event + 1], i
     cdef uint32_t count = 0, variable
     cdef int64_t after
+    if stepper.is_plain:
+        prefetch_step(stepper, event)
     stepper.check_overflow(event)
     make_room(
         stepper.meter, &stepper.evaluator.changes, &stepper.evaluator.change_capacity,
@@ -283,6 +286,18 @@ cdef int list_writes(Stepper stepper, uint32_t event) except -1 nogil:
     stepper.evaluator.signal_count = 0
     stepper.effort += 1 + count
     return 1
+
+
+cdef inline void prefetch_step(Stepper stepper, uint32_t event) noexcept nogil:
+    """On a large net, the cache misses of `take` then overlap, and do not follow each other."""
+    cdef size_t i
+    cdef const Threshold* next_above
+    prefetch(&stepper.status[event])
+    for i in range(stepper.first_write[event], stepper.first_write[event + 1]):
+        prefetch(&stepper.values[stepper.writes[i].variable])
+        next_above = stepper.thresholds + stepper.cursors[stepper.writes[i].variable].above
+        prefetch(next_above)
+        prefetch(next_above - 1)
 
 
 cdef inline void cross(Stepper stepper, uint32_t event, bint unblocks) noexcept nogil:

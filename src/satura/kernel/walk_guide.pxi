@@ -30,6 +30,7 @@ cdef inline bint follows(const Footprint* later, const Footprint* earlier) noexc
 
 
 @cython.final
+@cython.internal
 cdef class Guide:
     cdef Position position
     cdef const Footprint* footprints

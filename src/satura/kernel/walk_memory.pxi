@@ -12,6 +12,7 @@ cdef struct Member:  # of a Sample
 
 
 @cython.final
+@cython.internal
 cdef class Sample:
     """The visited states with the least salted digests: fair, however uneven the visits are.
 
@@ -79,6 +80,7 @@ cdef class Sample:
 
 
 @cython.final
+@cython.internal
 cdef class Cache:
     """Recent states, replaced at random. A lossy one keeps 16 bits of each, and may be wrong."""
 

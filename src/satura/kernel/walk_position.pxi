@@ -1,6 +1,7 @@
 # Where a walk is. Every successor that any part looks at comes from `generate`, which counts it.
 
 @cython.final
+@cython.internal
 cdef class Position:
     cdef Stepper stepper
     cdef Row row

@@ -21,6 +21,7 @@ cdef struct Item:  # an enabled event of the state that is being expanded
 
 
 @cython.final
+@cython.internal
 cdef class Search:
     cdef Position position
     cdef const Footprint* footprints  # NULL without sleep sets

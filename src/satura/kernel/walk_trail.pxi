@@ -6,6 +6,7 @@ cdef enum:
 
 
 @cython.final
+@cython.internal
 cdef class Trail:
     """A full trail keeps its latest states. A sampled one keeps every k-th, and doubles k to fit.
 
