@@ -40,7 +40,11 @@ def main() -> None:
         cases = [row for row in csv.DictReader(file) if int(row["states"]) > _LEAST_STATES]
     rows, ratios = [], []
     for case in cases:
-        path, constants, formula = options.corpus / case["file"], case["constants"], case["property"]
+        path, constants, formula = (
+            options.corpus / case["file"],
+            case["constants"],
+            case["property"],
+        )
         commands: list[Command] = [
             [satura_command(), "check", path, "--const", constants, "-f", formula, "--json"],
             [sys.executable, "-c", _STORM, path, constants, formula],

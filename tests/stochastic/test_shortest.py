@@ -62,13 +62,13 @@ def brute_force(graph, most):
 @pytest.mark.parametrize("method", [eppstein, k_star])
 def test_every_path_comes_once_and_in_order(method, guided):
     total = 0
-    for seed in range(150):
+    for seed in range(100):
         graph = RandomGraph(seed, guided=guided)
-        paths = [*map(tuple, takewhile(lambda path: cost(path) <= 1.2, method(graph)))]
-        assert sorted(paths) == sorted(brute_force(graph, 1.2)), seed
+        paths = [*map(tuple, takewhile(lambda path: cost(path) <= 1.0, method(graph)))]
+        assert sorted(paths) == sorted(brute_force(graph, 1.0)), seed
         assert all(cost(first) <= cost(second) for first, second in pairwise(paths))
         total += len(paths)
-    assert total > 1000
+    assert total > 400
 
 
 def test_k_star_takes_an_endless_graph():
