@@ -140,8 +140,9 @@ class Board:
         return graph.negation(parts[0]) if node.kind is Kind.NOT else graph.conjunction(parts)
 
     def _goal(self, node: Node, *, is_probe: bool = False) -> Goal:
-        target = self._graph.target(node)
-        return Goal(node, self._formulas.of(node), target and self._formulas.of(target), is_probe)
+        inside = self._graph.target(node)
+        target = None if inside is None else self._formulas.of(inside)
+        return Goal(node, self._formulas.of(node), target, is_probe)
 
     def _result(self, node: Node, verdict: bool, engine: str | None) -> Result:
         """With the trace of the goal that the verdict rests on, if there is one."""

@@ -35,7 +35,7 @@ PATIENCE_SECONDS = 3.0  # the least that the others get, with no time limit, onc
 
 _TICK_SECONDS = 0.02
 _UPDATE_SHARE = 10  # the coordinator takes at most about one part in this many of the time
-_MAIN_WEIGHT = 6
+_MAIN_WEIGHTS = {"net": 6, "program": 15}  # less can be proved of a program without its states
 _SIDE_MEMORY = 0.6  # of the limit: above it, the others give up their memory to the exploration
 _RETRIES, _RETRY_SECONDS = 4, 0.5  # of a job that met the memory limit; its pauses grow
 # A kernel takes the interpreter's lock every few milliseconds, and must not wait as long for it.
@@ -77,7 +77,9 @@ class Portfolio:
             return
         self._scheduler = Scheduler(budget, self._cores, lambda: self._reports.put(None))
         self._view = self._answers.view()
-        self._main = Job(self._scheduler, Team(_MAIN_WEIGHT), cores=(self._cores + 1) // 2)
+        self._main = Job(
+            self._scheduler, Team(_MAIN_WEIGHTS[self._model.kind]), cores=(self._cores + 1) // 2
+        )
         checker = self._checker(self._view, self._main, options)
         interval = sys.getswitchinterval()
         try:

@@ -40,14 +40,14 @@ class Program:
     def __init__(self, costs: Sequence[float], meter: Meter) -> None:
         self._meter = meter
         self._columns = count = len(costs)
-        self._highs = highs = highspy.Highs()
+        self._highs = highs = highspy.Highs()  # type: ignore[no-untyped-call]
         highs.setOptionValue("output_flag", False)
         highs.setOptionValue("presolve", "off")  # it would lose the certificate and the basis
         highs.setOptionValue("threads", 1)
         highs.setOptionValue("simplex_iteration_limit", _ITERATIONS)
         highs.addVars(count, np.zeros(count), np.full(count, math.inf))
         highs.changeColsCost(count, np.arange(count, dtype=np.int32), np.array(costs, dtype=float))
-        self._bounds = {((column, -1),): Bound(0) for column in range(count)}
+        self._bounds: dict[Terms, Bound] = {((column, -1),): Bound(0) for column in range(count)}
         self._trail: list[tuple[Terms, Bound | None]] = []
         self._stale: set[Terms] = set()  # sums whose bounds HiGHS has not been told
         self._row_of: dict[Terms, int] = {}
@@ -127,7 +127,7 @@ class Program:
                 self.rows.append(terms)
 
     def _confirm(self) -> int:
-        _, found, ray = self._highs.getDualRay()
+        _, found, ray = self._highs.getDualRay()  # type: ignore[attr-defined]
         sizes = np.abs(ray)
         if found and len(sizes) and 0 < sizes.max() < math.inf:
             rows = np.flatnonzero(sizes > _NOISE * sizes.max())

@@ -66,8 +66,9 @@ def renumbered(query: Query, numbers: Mapping[int, int]) -> Query:
         return terms_of({numbers[place]: weight for place, weight in terms})
 
     def change(atom: Formula) -> Formula:
-        is_sum = isinstance(atom, syntax.Comparison)
-        return replace(atom, terms=moved(atom.terms)) if is_sum else atom
+        if isinstance(atom, syntax.Comparison):
+            return replace(atom, terms=moved(atom.terms))
+        return atom
 
     if isinstance(query, syntax.Maximum):
         return replace(query, terms=moved(query.terms))
