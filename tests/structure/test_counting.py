@@ -129,6 +129,11 @@ def test_all_rules_together_keep_the_count(degree, monkeypatch):
         assert counted(model) == states, seed
 
 
+def test_merged_places_may_hold_more_than_64_bits():
+    steps = {"there": "a -> b", "back": "b -> a", "read": "c ?a -> d"}
+    assert counted(net({"a": 2**62, "b": 2**62, "c": 1}, steps)) == 2 * (2**63 + 1)
+
+
 def test_a_proof_of_completeness_gives_the_count():
     proofs = []
     for seed in range(150):

@@ -19,7 +19,9 @@ def settle_tests(net: Net, demand: Demand) -> None:
         least = 0 if any(arc.lowers for arc in arcs.values()) else tokens
         most = math.inf if any(arc.raises for arc in arcs.values()) else tokens
         for transition, arc in list(arcs.items()):
-            if max(arc.low, least) > min(arc.high, most):
+            # A merged place may hold more than MAX_VALUE, which in an arc means no limit.
+            high = arc.high if arc.high < MAX_VALUE else math.inf
+            if max(arc.low, least) > min(high, most):
                 net.remove_transition(transition)
                 continue
             if 0 < arc.low <= least:
