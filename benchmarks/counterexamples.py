@@ -14,6 +14,7 @@ from benchmarks.tables import table
 
 _BOUND = 3.0726e-4  # the paper's: all but 4 parts in a million of the probability
 _MASSES = (2e-4, 3.07e-4, _BOUND)
+_NOISE = 1.2  # a smaller ratio of times is no win
 _PLAIN = ("xbf", "kstar", "xkstar", "eppstein", "xeppstein")
 _OTHERS = _PLAIN[1:]
 _X_PAIRS = [("xkstar", "kstar"), ("xeppstein", "eppstein")]
@@ -81,7 +82,7 @@ def _verdict(samples: Samples, measure: str, pairs: list[tuple[str, str]]) -> st
     wins = []
     for first, second in ((samples[a], samples[b]) for a, b in pairs):
         if first and second and first[measure] and second[measure]:
-            wins.append(first[measure] < second[measure])
+            wins.append(first[measure] * (_NOISE if measure == "seconds" else 1) < second[measure])
         elif bool(first) != bool(second) and measure == "seconds":
             wins.append(bool(first))
     return "not measured" if not wins else "yes" if all(wins) else "in part" if any(wins) else "no"

@@ -12,7 +12,7 @@ from satura.model.explanation import METHODS, Explanation, FlowGraph
 from satura.model.results import reason_for
 from satura.model.system import Model
 from satura.portfolio.options import require_one_of
-from satura.stochastic.checking import shortest_between
+from satura.stochastic.checking import shortest_between, too_close
 from satura.stochastic.explain.digest import Digest, digest
 from satura.stochastic.explain.question import question_of
 from satura.stochastic.explain.search import Referee, Search
@@ -92,8 +92,7 @@ class Explaining:
             if advice.verdict:
                 return replace(result, verdict=True)
             if advice.verdict is None:
-                between = f"the probability lies from {low:.15g} to {high:.15g}"
-                return replace(result, reason=f"too close to call: {between}")
+                return replace(result, reason=too_close(low, high))
         is_complete, found = search.is_complete, search.found
         return replace(
             result,

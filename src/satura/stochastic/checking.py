@@ -106,12 +106,20 @@ def _answer(query: Probabilistic, evaluation: Evaluation, space: Space) -> dict[
                 f"the initial states have values from {low:.9g} to {high:.9g}; {advice}"
             )
         raise LimitError(f"it can only be shown to lie from {low:.9g} to {high:.9g}")
-    if low == least_high:
-        return {"verdict": bool(low)}
-    if isinstance(term, Chance | LongRun) and not space.initial[1:].any():
+    verdict = bool(low) if low == least_high else None
+    if isinstance(term, Chance | LongRun) and term.bound and 0 < term.bound.value < 1:
         low, _, high = at_the_start(replace(term, bound=None))
-        raise LimitError(f"too close to call: the probability lies from {low:.15g} to {high:.15g}")
-    raise LimitError("a probability is too close to its bound to call")
+        if verdict is None and not space.initial[1:].any():
+            raise LimitError(too_close(low, high))
+        if verdict is not None and _is_narrow(low, high):
+            return {"verdict": verdict, "note": f"the probability is {shortest_between(low, high)}"}
+    if verdict is None:
+        raise LimitError("a probability is too close to its bound to call")
+    return {"verdict": verdict}
+
+
+def too_close(low: float, high: float) -> str:
+    return f"too close to call: the probability lies from {low:.15g} to {high:.15g}"
 
 
 def _is_narrow(low: float, high: float) -> bool:
