@@ -11,8 +11,9 @@ chan w = [1] of { Pair };
 inline bump(n) { n = (n + 1) % 3 }
 """
 FEATURES = (
-    "rendezvous buffer atomic d_step unless timeout run provided priority goto declare loops remote"
-).split()
+    "rendezvous", "buffer", "atomic", "d_step", "unless", "timeout", "run", "provided", "priority",
+    "goto", "declare", "loops", "remote",
+)  # fmt: skip
 
 
 class Generator:
@@ -91,7 +92,7 @@ class Generator:
         options = []
         for _ in range(self.random.randint(1, 3)):
             guard = self.one(self.transfer, self.condition, lambda: self.statement(depth, inside))
-            rest = [self.sequence(depth, inside)] * self.random.randint(0, 1)
+            rest = [self.sequence(depth, inside) for _ in range(self.random.randint(0, 1))]
             options.append("; ".join([guard, *rest]))
         if self.random.random() < 0.3:
             options.insert(self.random.randint(0, 1), f"else -> {self.statement(depth, inside)}")

@@ -86,7 +86,7 @@ class Action:
     def stored(self, place: Place, value: Expression, view: View | None = None) -> list[Statement]:
         cells = (view or self.view).cells(place.path)
         value = self.view.arithmetic.wrap(value, place.type.range)
-        match pick([cells[element] for element in place.elements], place.index):
+        match pick([cells[element] for element in place.elements], place.choice):
             case Read(variable):
                 return [*self.reports(), Assign(variable, value)]
             case Element() as element:

@@ -7,15 +7,15 @@ from pathlib import PurePath
 from satura.formats.promela.actions import starting
 from satura.formats.promela.census import Census
 from satura.formats.promela.claims import Claims
-from satura.formats.promela.declarations import Path
 from satura.formats.promela.foresight import Foresight
 from satura.formats.promela.glossary import definitions
 from satura.formats.promela.hiding import hidden_variables, remembered
-from satura.formats.promela.parsing import words_of
+from satura.formats.promela.parsing import Syntax, words_of
 from satura.formats.promela.program import Proctype, Program
 from satura.formats.promela.steps import Steps
 from satura.formats.promela.storage import Storage
 from satura.formats.promela.views import marked
+from satura.formats.promela.ways import Ways
 from satura.logic.syntax import Property
 from satura.model.budget import Budget
 from satura.model.errors import InputError
@@ -43,13 +43,13 @@ def assemble(census: Census, foresight: Foresight, budget: Budget) -> Model:
 
 def _model(storage: Storage, budget: Budget) -> Model:
     program = storage.program
-    steps = Steps(storage, budget)
-    events = steps.events()
+    ways = Ways(storage, budget)
+    events = Steps(storage, ways, budget).events()
     for proctype in program.proctypes.values():
         for node in proctype.flow.nodes:
-            steps.remarks.visit(node)  # also of those that no event holds
-    initial = _initial_values(storage, steps)
-    outsider = steps.view(None, {})
+            ways.remarks.visit(node)  # also of those that no event holds
+    initial = _initial_values(storage, ways)
+    outsider = ways.view(None, {})
     claims = Claims(outsider, events)
     return Model(
         PurePath(program.position.source).stem,
@@ -65,14 +65,14 @@ def _model(storage: Storage, budget: Budget) -> Model:
         definitions=definitions(outsider, budget),
         progress=marked(storage, "progress"),
         accepting=marked(storage, "accept"),
-        signals=tuple(steps.remarks.signals),
-        messages=tuple(template for template, _ in steps.remarks.messages),
-        notes=frozenset(at for (_, is_note), at in steps.remarks.messages.items() if is_note),
+        signals=tuple(ways.remarks.signals),
+        messages=tuple(template for template, _ in ways.remarks.messages),
+        notes=frozenset(at for (_, is_note), at in ways.remarks.messages.items() if is_note),
         symbols=tuple(program.names.families[""]),
     )
 
 
-def _initial_values(storage: Storage, steps: Steps) -> list[int]:
+def _initial_values(storage: Storage, ways: Ways) -> list[int]:
     values = [0] * len(storage.variables)
     active = (storage.processes[at] for at in enumerate(storage.program.active))
     for process in (None, *active):
@@ -80,7 +80,7 @@ def _initial_values(storage: Storage, steps: Steps) -> list[int]:
             values[process.counter] = process.number(process.proctype.flow.start)
             if "_nr_pr" in storage.predefined:
                 values[storage.predefined["_nr_pr"]] += 1
-        view = steps.view(process, {}, False)
+        view = ways.view(process, {}, False)
         for assignment in starting(view, process.proctype.priority if process else 0):
             if assignment.variable >= 0:
                 values[assignment.variable] = int(evaluate(assignment.value, values))
@@ -99,8 +99,10 @@ def _valid_end(storage: Storage) -> Expression:
 
 
 def _words_of_claims(program: Program) -> Collection[str]:
-    trees = []
+    trees: list[Syntax] = []
     for claim in program.claims.values():
-        is_never = isinstance(claim, Proctype)
-        trees += [n.statement for n in claim.flow.nodes if n.statement] if is_never else [claim]
+        if isinstance(claim, Proctype):
+            trees += (node.statement for node in claim.flow.nodes if node.statement is not None)
+        else:
+            trees.append(claim)
     return {word for tree in trees for word in words_of(tree)}

@@ -227,7 +227,9 @@ class _Rehearsal:
             tests: list[Expression] = []
             for transition in flow.transitions(parent.node):
                 test, after, known = self._attempt(parent, transition)
-                is_preempted = any(tests[at] == 1 for at in transition.yields_to)
+                # Nothing that a process can do alone keeps it from taking a rendezvous.
+                rivals = () if _kind(transition.node) == "receive" else transition.yields_to
+                is_preempted = any(tests[at] == 1 for at in rivals)
                 tests.append(test)
                 if test == 0 or is_preempted:
                     continue
@@ -252,7 +254,9 @@ class _Rehearsal:
         node, values = move.node, dict(parent.values)
         known = Known(self._program, node.scope, self._foresight.constants | values, parent.pid)
         kind, written = _kind(node), {}
-        test = 1 if kind in (*_NEVER_BLOCK, "otherwise", None) or run_of(node) else UNKNOWN
+        test: Expression = (
+            1 if kind in (*_NEVER_BLOCK, "otherwise", None) or run_of(node) else UNKNOWN
+        )
         match kind, parts(node.statement) if node.statement is not None else []:
             case "condition", [condition] if test != 1:
                 test = known.settled(known.arithmetic.unary("!!", known.value(condition)))

@@ -118,7 +118,7 @@ class Receive(Transfer):
         if only_copies:
             view.forbid_rendezvous(self.port, "a rendezvous channel cannot be polled", channel)
             self.meetings = {}
-        self.pattern = pattern = view.pattern(self._fields)
+        self.pattern = pattern = view.pattern(self._fields, self.port)
         self._size = len(pattern)
         faulty = self._require(self.port.any(lambda c: c.has(pattern, anywhere=sign == "??")))
         for chosen in self._buffers(faulty):

@@ -79,7 +79,7 @@ def _unexpected(word: Word, words: list[Word], kinds: set[str], grammar: Lark) -
         return InputError(f"{last} is not a type, or a ';' is missing after it", last.position)
     if "IF" in kinds or "NUMBER" in kinds:
         wanted = "a statement" if "IF" in kinds else "an expression"
-    elif "INIT" in kinds:
+    elif "INIT" in kinds and "PLUS" not in kinds:
         wanted = "a declaration or a proctype"
     elif len(kinds) > 8:
         wanted = "an operator, ';' or a closing word"

@@ -28,6 +28,7 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         self._budget = budget
         self._names: set[str] = set()  # every identifier in the files
         self._allowance = 4 * MAX_WORDS
+        self._sizes: dict[str, int] = {}
         super().__init__()
         self.rewrite_paths: list[str] = []
         for name, value in constants.items():
@@ -61,6 +62,15 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
     def _plain_macros(self) -> list[str]:
         plain = (name for name, macro in self.macros.items() if macro.arglist is None)
         return [name for name in plain if name in self._names]
+
+    def _size(self, word: str) -> int:
+        """About how many tokens it expands to, arguments aside."""
+        if word not in self.macros:
+            return 1
+        if word not in self._sizes:
+            self._sizes[word] = 1  # a macro is not expanded within itself
+            self._sizes[word] = sum(self._size(token.value) for token in self.macros[word].value)
+        return self._sizes[word]
 
     def _prepared(self, text: str) -> str:
         self._names.update(re.findall(r"\w+", text))
@@ -97,6 +107,7 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
 
     def define(self, tokens: Any) -> None:
         if isinstance(tokens, str) or tokens[0].value not in self._constants:
+            self._sizes.clear()
             super().define(tokens)
 
     def group_lines(self, text: str, source: str) -> Iterable[Any]:
@@ -107,9 +118,12 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
     def expand_macros(self, tokens: list[Any], expanding_from: Sequence[str] = ()) -> Any:
         self._budget.check()
         self._allowance -= len(tokens)
+        message = f"the macros expand past the limit of {MAX_WORDS:,} words"
         if self._allowance < 0:
-            message = f"the macros expand past the limit of {MAX_WORDS:,} words"
             raise InputError(message, self._position(self.source, self.linemacro))
+        for token in () if expanding_from else tokens:
+            if self._size(token.value) > self._allowance:
+                self._fail(message, token)
         return super().expand_macros(tokens, list(expanding_from))
 
     def on_file_open(self, is_system_include: bool, path: str) -> io.StringIO:

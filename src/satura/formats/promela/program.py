@@ -239,10 +239,10 @@ def _copied(value: Syntax) -> Iterator[Syntax]:
 
 
 def run_of(node: Node) -> Syntax | None:
-    if node.statement is not None and node.statement.data in ("condition", "assign"):
-        if (value := ungrouped(parts(node.statement)[-1])).data == "run":
-            return value
-    return None
+    if node.statement is None or node.statement.data not in ("condition", "assign"):
+        return None
+    value = ungrouped(parts(node.statement)[-1])
+    return value if value.data == "run" else None
 
 
 def elements(path: Path) -> int:

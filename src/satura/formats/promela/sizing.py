@@ -9,8 +9,8 @@ from satura.formats.promela.foresight import Foresight
 from satura.formats.promela.program import MAX_PROCESSES, Program
 from satura.model.budget import Budget
 from satura.model.errors import OutOfWorkError
-from satura.model.expressions import EndlessEffectError
-from satura.model.system import Model
+from satura.model.expressions import EndlessEffectError, Jump
+from satura.model.system import Event, Model
 
 _FIRST_SPARE = 6
 _TRIAL_WORK = 300_000_000
@@ -30,11 +30,17 @@ def assemble_with_room(program: Program, foresight: Foresight, budget: Budget) -
         trial.meter.allow(_TRIAL_WORK)
         try:
             trial.run()
-            return model
+            return replace(model, events=tuple(map(_without_dead_end, model.events)))
         except EndlessEffectError:
             spare *= 2
         except OutOfWorkError:
             spare, is_guess = 2 * spare, True
+
+
+def _without_dead_end(event: Event) -> Event:
+    """No run gets there, and with it the event could not be split into factors."""
+    effect = (Jump(at + 1) if part == Jump(at) else part for at, part in enumerate(event.effect))
+    return replace(event, effect=tuple(effect))
 
 
 def _with_warning(model: Model, room: int) -> Model:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from satura.formats.promela.declarations import Path, Scalar, Scope
 from satura.formats.promela.integers import Arithmetic, literal
-from satura.formats.promela.parsing import Syntax, parts, position_of, refuse
+from satura.formats.promela.parsing import Syntax, parts, position_of, refuse, ungrouped
 from satura.formats.promela.program import Program
 from satura.formats.promela.words import Word
 from satura.model.expressions import Element, Expression, Read
@@ -26,11 +26,11 @@ class Fault(NamedTuple):
 
 
 class Place(NamedTuple):
-    """What a reference names: the one that `index` picks among these elements of a path."""
+    """What a reference names: the one that `choice` picks among these elements of a path."""
 
     path: Path
     elements: Sequence[int]  # none if a constant index is out of bounds
-    index: Expression = 0
+    choice: Expression = 0
 
     @property
     def type(self) -> Scalar:
@@ -45,7 +45,7 @@ class Place(NamedTuple):
             chosen = [e * size + index for e in self.elements] if 0 <= index < size else []
             return self._replace(elements=chosen)
         every = [element * size + at for element in self.elements for at in range(size)]
-        return Place(self.path, every, fold("+", fold("*", self.index, size), index))
+        return Place(self.path, every, fold("+", fold("*", self.choice, size), index))
 
     def members(self) -> Iterator[Place]:
         """Its scalars, in the order in which a message holds them."""
@@ -73,7 +73,7 @@ def chained(tree: Syntax) -> list[Syntax]:
     """The operands of `a && b && ...` or `a || b || ...`, which may be thousands."""
     sign, operands = parts(tree)[1], []
     while tree.data == "binary" and parts(tree)[1] == sign:
-        tree, _, right = parts(tree)
+        tree, right = ungrouped(parts(tree)[0]), parts(tree)[2]
         operands.append(right)
     return [tree, *reversed(operands)]
 
@@ -104,7 +104,7 @@ class Terms(ABC):
         if self._depth > MAX_DEPTH:
             raise refuse(f"this expression is nested more than {MAX_DEPTH} deep", tree)
         self._depth += 1
-        value = self._value(tree)
+        value = self._value(ungrouped(tree))
         self._depth -= 1
         return value
 
@@ -142,7 +142,7 @@ class Terms(ABC):
 
     def read(self, place: Place) -> Expression:
         cells = self.cells(place.path)
-        return pick([cells[element] for element in place.elements], place.index)
+        return pick([cells[element] for element in place.elements], place.choice)
 
     def fault(
         self, kind: Literal["bounds", "division"], message: str, tree: Syntax, when: Expression
@@ -154,8 +154,6 @@ class Terms(ABC):
         match tree.data, parts(tree):
             case "number", [word]:
                 return literal(word)
-            case "group", [inner]:
-                return self.value(inner)
             case "reference", [first, *members]:
                 if self.program.is_variable(tree, self.scope):
                     return self.read(self.scalar(tree))
@@ -179,7 +177,7 @@ class Terms(ABC):
                 return self.arithmetic.binary(sign.value, first, second)
             case "conditional", [test, then, otherwise]:
                 holds = self.value(test)
-                ways = self._given(holds, then), self._given(fold("not", holds), otherwise)
+                ways = self.given(holds, then), self.given(fold("not", holds), otherwise)
                 return fold("if", holds, *ways)
         return self.observation(tree)
 
@@ -196,7 +194,8 @@ class Terms(ABC):
             values.append(value)
         return fold(connective, *values)
 
-    def _given(self, premise: Expression, tree: Syntax) -> Expression:
+    def given(self, premise: Expression, tree: Syntax) -> Expression:
+        """The value of what is evaluated only under the premise."""
         outer, self._premise = self._premise, fold("and", self._premise, premise)
         value = self.value(tree)
         self._premise = outer

@@ -78,7 +78,7 @@ class View(Terms):
             case "call", [function, channel]:
                 return self._probe(function, self.port(ungrouped(channel)))
             case "poll", [channel, sign, fields]:
-                port, pattern = self.port(channel), self.pattern(fields)
+                pattern = self.pattern(fields, port := self.port(channel))
                 self.forbid_rendezvous(port, "a rendezvous channel cannot be polled", channel)
                 return port.any(lambda polled: polled.has(pattern, anywhere=sign == "??"))
             case "at_label", [name, pid, label]:
@@ -99,7 +99,8 @@ class View(Terms):
         cases = ((fold("==", pid, process.pid), process) for process in processes)
         return [case for case in cases if case[0] != 0]
 
-    def pattern(self, fields: Syntax) -> list[Expression | None]:
+    def pattern(self, fields: Syntax, port: Port) -> list[Expression | None]:
+        has_message = port.any(lambda c: 1 if c.is_rendezvous else fold(">", c.length, 0))
         wanted: list[Expression | None] = []
         for field in parts(fields):
             if self.program.is_variable(field, self.scope):
@@ -108,7 +109,9 @@ class View(Terms):
             elif words_of(field) == ["_"]:
                 wanted.append(None)
             else:
-                wanted.append(self.value(parts(field)[1] if field.data == "eval" else field))
+                wanted.append(
+                    self.given(has_message, parts(field)[1] if field.data == "eval" else field)
+                )
         return wanted
 
     def port(self, reference: Syntax) -> Port:
@@ -118,9 +121,9 @@ class View(Terms):
         if place.type.name != "chan":
             raise refuse(f"{place.path[-1].name} is not a channel", reference)
         cells = [self.cells(place.path)[element] for element in place.elements]
-        value = pick(cells, place.index)
+        value = pick(cells, place.choice)
         if all(isinstance(cell, int) for cell in cells):
-            options = [(fold("==", place.index, at), cell) for at, cell in enumerate(cells)]
+            options = [(fold("==", place.choice, at), cell) for at, cell in enumerate(cells)]
             missing = fold("or", *(when for when, cell in options if cell == 0))
         else:
             options = [(fold("==", value, number), number) for number in self._numbers(place)]
@@ -203,7 +206,7 @@ def marked(storage: Storage, mark: str) -> Expression:
 
 
 def _local(process: Process, place: Place) -> Expression:
-    return pick([process.cells[place.path][element] for element in place.elements], place.index)
+    return pick([process.cells[place.path][element] for element in place.elements], place.choice)
 
 
 def _sum(cases: Sequence[tuple[Expression, Expression]]) -> Expression:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,14 +28,14 @@ _IN_LTL = {
     **dict.fromkeys(("X", "always", "eventually", "next"), "TEMPORAL"),
 }
 # A line break between one of these and one of the next stands for a semicolon.
-_ENDS = frozenset(
-    "CLOSE RPAR RSQB OD FI ELSE BREAK NAME NUMBER CHARACTER TRUTH STEP BUILTIN".split()
-)
-_STARTS = frozenset(
-    """NAME NUMBER CHARACTER TRUTH BUILTIN FUNCTION PROCESS TYPE TYPE_NAME MTYPE VISIBILITY
-    EXCLUSIVE IF DO FOR SELECT ATOMIC D_STEP OPEN GOTO BREAK ELSE ASSERT PRINTF PRINTM SET_PRIORITY
-    RUN LPAR BANG BANGS MINUS TILDE""".split()
-)
+_OPERANDS = {"NAME", "NUMBER", "CHARACTER", "TRUTH", "BUILTIN"}
+_ENDS = _OPERANDS | {"CLOSE", "RPAR", "RSQB", "OD", "FI", "ELSE", "BREAK", "STEP"}
+_STARTS = _OPERANDS | {
+    "FUNCTION", "PROCESS", "RUN", "LPAR", "BANG", "BANGS", "MINUS", "TILDE",
+    "TYPE", "TYPE_NAME", "MTYPE", "VISIBILITY", "EXCLUSIVE",
+    "IF", "DO", "FOR", "SELECT", "ATOMIC", "D_STEP", "OPEN", "GOTO", "BREAK", "ELSE",
+    "ASSERT", "PRINTF", "PRINTM", "SET_PRIORITY",
+}  # fmt: skip
 _DEPTHS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
@@ -140,6 +141,7 @@ class Inlines:
         self._budget = budget
         self._known: dict[str, _Inline] = {}
         self._output: list[Word] = []
+        self._sizes: dict[str, int] = {}
 
     def expand(self, words: list[Word]) -> list[Word]:
         self._emit(list(self._without_definitions(words)), ())
@@ -191,9 +193,18 @@ class Inlines:
             gap = replacements["return"][0].gap
         copied = list(_substituted(body, replacements))
         copied[0].gap = gap
-        if len(self._output) + len(copied) > MAX_WORDS:
+        if len(self._output) + max(len(copied), self._size(name.value)) > MAX_WORDS:
             raise _too_long(name.position)
         self._emit(copied, (*callers, name.value))
+
+    def _size(self, name: str) -> int:
+        """The fewest words that a call expands to."""
+        if name not in self._sizes:
+            self._sizes[name] = 0  # recursion is refused elsewhere
+            pairs = pairwise(self._known[name].body)
+            called = (word.value for word, after in pairs if word in self._known and after == "(")
+            self._sizes[name] = 2 + sum(map(self._size, called))
+        return self._sizes[name]
 
     def _take_target(self) -> list[Word]:
         """The `x =` of `x = f()`, which stands in for each `return` of the inline."""

@@ -1,0 +1,204 @@
+"""Promela's states and verdicts are SPIN's, on every engine."""
+
+import csv
+import re
+from pathlib import Path
+
+import pytest
+import spin_answers
+from exploring import explored
+from promela_programs import random_program
+from reading import ROOT, corpus, load, load_text
+
+import satura
+
+RULES = re.split(
+    r"^//// (.*): (.*)\n", Path(__file__).with_name("rules.txt").read_text(), flags=re.M
+)
+needs_spin = pytest.mark.skipif(not spin_answers.IS_INSTALLED, reason="SPIN is not installed")
+
+
+def verdicts(model, *formulas, **options):
+    return {r.name: r.verdict for r in satura.check(model, formulas, jobs=1, **options)}
+
+
+def answers(model, engine):
+    decided = verdicts(model, engine=engine)
+    states = satura.count(model, engine=engine, jobs=1).states
+    return (states, decided.pop("assertions"), decided.pop("deadlock-free")), decided
+
+
+def size(model):
+    return len(explored(model).reachable)
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda text, **constants: load_text(tmp_path / "model.pml", text, **constants)
+
+
+@pytest.mark.parametrize(
+    ("expected", "text"), list(zip(RULES[2::3], RULES[3::3], strict=True)), ids=RULES[1::3]
+)
+def test_rules(read, expected, text):
+    model = read(text)
+    for engine in ("explicit", "mdd"):
+        assert " ".join(map(str, answers(model, engine)[0])).lower() == expected
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_engines_agree_on_random_programs(read, seed):
+    model = read(random_program(seed))
+    assert answers(model, "mdd") == answers(model, "explicit")
+
+
+@needs_spin
+@pytest.mark.parametrize("seed", range(100, 104))
+def test_spin_agrees_on_random_programs(read, tmp_path, seed):
+    found, claims = answers(read(random_program(seed)), "explicit")
+    assert found == (expected := spin_answers.answers(tmp_path / "model.pml"))
+    if expected.assertions:
+        assert claims["claim"] == spin_answers.claim_holds(tmp_path / "model.pml")
+
+
+@pytest.mark.parametrize("name", ["promela-semantics", "promela"])
+def test_the_counts_of_public_models(name):
+    with (corpus(name) / "expected.csv").open(newline="") as table:
+        rows = [row for row in csv.DictReader(table) if int(row["states"]) < 40_000]
+    assert rows
+    for row in rows:
+        assert size(load(corpus(name) / row["file"])) == int(row["states"]), row["file"]
+
+
+@pytest.mark.parametrize(
+    ("name", "states", "failing"),
+    [
+        ("dekker", 110, {"no_starvation"}),
+        ("peterson", 51_596, set()),
+        ("alternating_bit", 1_944, set()),
+        ("leader", 526, set()),
+        ("philosophers", 242, {"deadlock-free"}),
+    ],
+)
+def test_the_bundled_models(name, states, failing):
+    model = load(ROOT / "models" / f"{name}.pml")
+    assert size(model) == states
+    assert {key for key, holds in verdicts(model).items() if not holds} == failing
+
+
+@pytest.mark.parametrize("engine", ["explicit", "mdd"])
+def test_dekker_is_free_of_starvation_only_under_fairness(engine):
+    model = load(ROOT / "models" / "dekker.pml")
+    assert verdicts(model, engine=engine, fairness="weak")["no_starvation"] is True
+    *_, starving = satura.check(model, engine=engine)
+    assert starving.verdict is False
+    assert starving.trace.loop_start is not None and satura.replay(model, starving.trace).valid
+
+
+def test_the_fault_in_dekker_is_found():
+    model = load(ROOT / "models" / "dekker.pml", FAULT=1)
+    (result,) = satura.check(model, "assertions")
+    assert result.verdict is False and satura.replay(model, result.trace).valid
+
+
+def test_philosophers_past_any_explicit_search():
+    model = load(ROOT / "models" / "philosophers.pml", N=64)
+    assert satura.count(model, jobs=1).states == 3**64 - 1
+
+
+def test_processes_started_in_a_loop_know_their_arguments(read):
+    model = read("""
+        bit on[70]; proctype p(byte i) { end: do :: on[i] = !on[i] od }
+        init { byte i; atomic { for (i : 0 .. 69) { run p(i) } } }""")
+    assert satura.count(model, jobs=1).states == 2**70 + 1
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("byte a[2], i; init { do :: a[i] == 0 -> i++ od }", "the index of a[2] is out of bounds"),
+        ("byte a[2], i = 2; init { a[i] = 1 }", "the index of a[2] is out of bounds"),
+        ("byte z; init { z = 1 % z }", "division by zero"),
+        ("init { d_step { skip; false } }", "the d_step blocks"),
+        ("chan c; init { c!1 }", "c names no channel"),
+        ("chan c = [1] of { byte }; init { c!1, 2 }", "have 1 fields, not 2"),
+        ("chan c = [0] of { byte }; init { c?[1] }", "cannot be polled"),
+        ("init { set_priority(0, 0) }", "a priority is from 1 to 255"),
+        (
+            "chan g; proctype p() { chan c = [1] of { bit }; g = c }"
+            "init { run p(); _nr_pr == 1; g!1 }",
+            "g names no channel",
+        ),
+    ],
+)
+def test_faults_are_reported(read, cli, tmp_path, text, message):
+    read(text)
+    for engine in ("explicit", "mdd"):
+        outcome = cli("check", tmp_path / "model.pml", "-f", "assertions", "--engine", engine)
+        assert outcome.status == 1 and message in outcome.out
+
+
+def test_spawning_stops_at_the_limit(read):
+    model = read("proctype p() { end: false } init { do :: run p() od }")
+    assert size(model) == 255
+    assert verdicts(model, "assertions", "AG _nr_pr <= 255", "EF _nr_pr == 255") == {
+        "assertions": False,
+        "AG _nr_pr <= 255": True,
+        "EF _nr_pr == 255": True,
+    }
+
+
+@pytest.mark.parametrize("engine", ["explicit", "mdd"])
+def test_too_little_room_gives_no_answer(read, engine):
+    text = "proctype p() { end: false } init { atomic { skip; if :: run p(); run p() :: skip fi } }"
+    assert satura.count(read(text, _nr_pr=2), engine=engine).states is None
+    assert satura.count(read(text, _nr_pr=3), engine=engine).states == size(read(text)) == 4
+
+
+def test_a_hidden_variable_that_carries_a_value_is_kept(read):
+    model = read("hidden byte h; init { h = 1; assert(h == 1) }")
+    assert "h is hidden" in model.warnings[0]
+    assert verdicts(model)["assertions"] is True
+
+
+@pytest.mark.parametrize(
+    ("claim", "holds"),
+    [
+        ("do :: x == 2 -> break :: else od", False),
+        ("do :: x == 3 -> break :: else od", True),
+        ("do :: assert(x < 2) od", False),
+        ("do :: atomic { x > 2 -> assert(false) } :: true od", True),
+        ("do :: true :: x == 2 -> break od; accept: do :: x == 2 od", False),
+        ("do :: true :: x == 1 -> break od; accept: do :: x == 1 od", True),
+        ("do :: timeout && x < 2 -> break :: else od", True),
+        ("do :: timeout -> break :: else od", False),
+        ("x == 0; x == 1; p@last", True),
+        ("x == 0; x == 1 && p@last", False),
+    ],
+)
+def test_never_claims(read, claim, holds):
+    model = read(f"byte x; active proctype p() {{ x = 1; last: x = 2 }} never {{ {claim} }}")
+    assert verdicts(model)["never_0"] is holds
+
+
+def test_formulas_know_the_program_s_names(read):
+    model = read("""
+        #define done (n == 2)
+        mtype = { ping }; chan c = [2] of { mtype }; byte n, fixed = 7
+        active [2] proctype p() { byte me = _pid + 1, v; v = me; sent: c!ping; n++ }""")
+    true = ["AF done", "AG fixed == 7", "EF full(c)", "EF p[1]@sent", "EF p:v == 1", "p[1]:me == 2"]
+    assert all(verdicts(model, *true, "AG len(c) >= n", "AF _nr_pr == 0").values())
+
+
+def test_a_trace_shows_processes_lines_messages_and_changes(read, cli, tmp_path):
+    read("""mtype = { ping }; chan c = [0] of { mtype, byte }; byte x
+        active proctype p() { c!ping(7) }
+        active proctype q() { c?ping(x); printf("got %d\\n", x); assert(!x) }""")
+    path = tmp_path / "model.pml"
+    lines = cli("check", path, "-f", "assertions", "--save-traces", tmp_path / "out").out
+    assert "p[0] + q[1] model.pml:2 c!ping(7) / c?ping(x) c!ping,7, x: 0 -> 7" in " ".join(
+        lines.split()
+    )
+    assert "prints: got 7" in lines
+    (saved,) = (tmp_path / "out").iterdir()
+    assert cli("replay", path, saved).status == 0
