@@ -102,9 +102,13 @@ def _split(
 
 
 def _whole(event: Event, signals: Collection[int] | None) -> list[Case]:
+    def matters(part: Raise) -> bool:
+        """In a step, a signal tells whether some of the runs never end."""
+        return part.condition == 1 if signals is None else part.signal in signals
+
     effect = tuple(
         Jump(0, 0)
-        if isinstance(part, Say) or (isinstance(part, Raise) and part.signal not in (signals or ()))
+        if isinstance(part, Say) or (isinstance(part, Raise) and not matters(part))
         else part
         for part in event.effect
     )

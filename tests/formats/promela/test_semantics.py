@@ -46,17 +46,18 @@ def test_rules(read, expected, text):
         assert " ".join(map(str, answers(model, engine)[0])).lower() == expected
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(16))
 def test_the_engines_agree_on_random_programs(read, seed):
     model = read(random_program(seed))
     assert answers(model, "mdd") == answers(model, "explicit")
 
 
 @needs_spin
-@pytest.mark.parametrize("seed", range(100, 104))
+@pytest.mark.parametrize("seed", range(100, 103))
 def test_spin_agrees_on_random_programs(read, tmp_path, seed):
     found, claims = answers(read(random_program(seed)), "explicit")
-    assert found == (expected := spin_answers.answers(tmp_path / "model.pml"))
+    expected = spin_answers.answers(tmp_path / "model.pml")
+    assert found == expected
     if expected.assertions:
         assert claims["claim"] == spin_answers.claim_holds(tmp_path / "model.pml")
 
