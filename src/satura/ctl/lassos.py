@@ -7,7 +7,8 @@ from typing import Generic
 
 from satura.ctl.allowance import Allowance
 from satura.ctl.cycles import Cycles, Duty
-from satura.ctl.graph import Node
+from satura.ctl.graph import Graph
+from satura.ctl.local import LocalView
 from satura.ctl.paths import Lasso, Paths
 from satura.ctl.product import STUTTER, Product, ProductSteps, Vector
 from satura.ctl.space import S
@@ -35,8 +36,16 @@ def lasso_of(stem: Sequence[Leg], loop: Sequence[Leg]) -> Lasso:
 
 class Lassos(Generic[S]):
     def __init__(
-        self, product: Product[S], steps: Steps, allowance: Allowance, *, shortest: bool
+        self,
+        graph: Graph,
+        product: Product[S],
+        steps: Steps,
+        allowance: Allowance,
+        *,
+        shortest: bool,
     ) -> None:
+        self._graph = graph
+        self._model_steps = steps
         self._product = product
         self._steps = ProductSteps(steps, product)
         self._paths = Paths(product, self._steps, allowance)
@@ -76,23 +85,27 @@ class Lassos(Generic[S]):
         state = anchor
         waiting, triggered = list(cycles.duties), set[Duty]()
 
-        def follow(path: Path) -> State:
+        def follow(path: Path | None) -> State:
+            assert path is not None, "each state of the core has a fair path within it"
             for source, move in self._legs(state, path.moves):
-                waiting[:] = [duty for duty in waiting if not self._fulfils(duty, source, move)]
-                triggered.update(duty for duty in waiting if self._holds(duty.trigger, source))
+                view = self._view(source)
+                waiting[:] = [duty for duty in waiting if not self._fulfils(duty, view, move)]
+                triggered.update(duty for duty in waiting if view.value(duty.trigger))
             moves.extend(path.moves)
             return path.end
 
-        triggered.update(duty for duty in waiting if self._holds(duty.trigger, anchor))
         while product.contains(returning, state):
-            duty = next((duty for duty in waiting if duty in triggered), None)
+            view = self._view(state)
+            duty = next((d for d in waiting if d in triggered or view.value(d.trigger)), None)
             if duty is not None:
-                for region in (returning, core):
-                    goal = cycles.responding(duty, region)
-                    if product.contains(able := product.until(core, goal), state):
-                        break
-                state = follow(self._travel(state, able, goal))
-                state = follow(self._step(state, [returning, core], duty))
+                if (step := self._step(state, [returning], duty)) is None:
+                    for region in (returning, core):
+                        goal = cycles.responding(duty, region)
+                        if product.contains(able := product.until(core, goal), state):
+                            break
+                    state = follow(self._travel(state, able, goal))
+                    step = self._step(state, [returning, core], duty)
+                state = follow(step)
             elif not moves:
                 state = follow(self._step(state, [home, returning, core], None))
             elif state != anchor:
@@ -101,23 +114,27 @@ class Lassos(Generic[S]):
                 break
         return Path(moves, state)
 
-    def _step(self, state: State, regions: list[Vector[S]], duty: Duty | None) -> Path:
+    def _step(self, state: State, regions: list[Vector[S]], duty: Duty | None) -> Path | None:
         """One move that fulfils the duty, into the first of the regions that it can."""
-        options = [
-            Path([move], end)
-            for move, end in self._steps.moves(state, self._steps.enabled(state))
-            if duty is None or self._fulfils(duty, state, move)
-        ]
-        contains = self._product.contains
-        return next(path for region in regions for path in options if contains(region, path.end))
+        view, events = self._view(state), self._steps.enabled(state)
+        if duty is not None and not duty.pending and not view.value(duty.response):
+            events = [event for event in events if event in duty.events]
+        for region in regions:
+            for move, end in self._steps.moves(state, events):
+                self._allowance.check()
+                is_due = duty is None or self._fulfils(duty, view, move)
+                if is_due and self._product.contains(region, end):
+                    return Path([move], end)
+        return None
 
-    def _fulfils(self, duty: Duty, state: State, move: Move) -> bool:
+    def _fulfils(self, duty: Duty, source: LocalView, move: Move) -> bool:
         if duty.pending:
             return not self._product.arcs[move.arc].pending & duty.pending
-        return move.event in duty.events or self._holds(duty.response, state)
+        return move.event in duty.events or bool(source.value(duty.response))
 
-    def _holds(self, node: Node, state: State) -> bool:
-        return self._product.space.contains(self._product.states_of(node), state[:-1])
+    def _view(self, state: State) -> LocalView:
+        """Far cheaper than asking a set, when there are hundreds of duties."""
+        return LocalView(self._graph, self._model_steps, state[:-1])
 
     def _travel(self, start: State, region: Vector[S], goal: Vector[S]) -> Path:
         """`region` is the set of an EU with this goal."""

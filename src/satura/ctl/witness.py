@@ -86,7 +86,9 @@ class Witnesses(Generic[S]):
         region = self._sets.of(claim)
         if self._graph.fairness:
             cycles = self._sets.cycles(claim)
-            lassos = Lassos(cycles.product, self._steps, self._allowance, shortest=shortest)
+            lassos = Lassos(
+                self._graph, cycles.product, self._steps, self._allowance, shortest=shortest
+            )
             return lassos.lasso((*state, 0), Vector({0: region}), cycles)
         lasso = self._paths.walk(state, region)
         if shortest:

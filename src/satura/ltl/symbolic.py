@@ -49,7 +49,7 @@ class Runs(Generic[S]):
         component = self._candidates[0]
         goal = self._goal(component)
         region = self._product.until(self._region, goal)
-        lassos = Lassos(self._product, steps, allowance, shortest=shortest)
+        lassos = Lassos(self._graph, self._product, steps, allowance, shortest=shortest)
         if self._automaton.sink in component.states:
             return lassos.prefix(self._start, region, goal).trace(steps.model)
         return lassos.lasso(self._start, region, self._cycles[component]).trace(steps.model)
