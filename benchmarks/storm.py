@@ -15,6 +15,7 @@ from benchmarks.measure import Command, measure, pin, satura_command
 from benchmarks.tables import table
 
 _LEAST_STATES = 10_000
+_ENOUGH_SECONDS = 15  # after which a case is not repeated
 _STORM = """
 import json, sys, stormpy
 path, constants, formula = sys.argv[1:]
@@ -49,10 +50,9 @@ def main() -> None:
             [satura_command(), "check", path, "--const", constants, "-f", formula, "--json"],
             [sys.executable, "-c", _STORM, path, constants, formula],
         ]
-        turns = [
-            [_seconds(command, float(case["value"]), options.limit) for command in commands]
-            for _ in range(options.runs)
-        ]
+        turns: list[list[float]] = []
+        while len(turns) < options.runs and sum(map(sum, turns)) < _ENOUGH_SECONDS:
+            turns.append([_seconds(c, float(case["value"]), options.limit) for c in commands])
         ours, theirs = map(median, zip(*turns, strict=True))
         ratios.append(ours / theirs)
         figures = (f"{number:.2f}" for number in (ours, theirs, ratios[-1]))

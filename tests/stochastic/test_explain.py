@@ -123,6 +123,17 @@ def test_runs_that_break_a_lower_bound(method, models):
         assert 0.0015 < found.probability <= 1 - 0.999**3
 
 
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "formula",
+    ["P<1 [ F up=3 ]", "P<=0.5 [ F<=0 up=3 ]", "P<=0 [ F<=1e-3 up=0 ]", "P<0.9 [ F up=2 ]"],
+)
+def test_bounds_at_the_ends(method, formula, models):
+    found = satura.explain(load(models / "repair.spn"), formula, method=method, timeout=20)
+    assert found.verdict is False
+    assert 0 < found.paths[0].probability <= found.probability * (1 + 1e-9)
+
+
 def test_the_shares_of_events(spn):
     net = """place a = 1, b, c, goal
         transition left: a -> b weight 3   transition right: a -> c weight 1

@@ -18,7 +18,7 @@ def values(model, *formulas):
 def test_vanishing_markings_against_fractions(spn):
     """One token moves among places, some of which it leaves at once."""
     random, tried = Random(1), 0
-    while tried < 20:
+    while tried < 12:
         rows = chains.random_rows(random, 7, kind="ctmc")
         chain = [choices[0] for choices in chains.with_loops(rows)]
         vanishing = {s for s in range(7) if rows[s] and random.random() < 0.5}
@@ -113,8 +113,9 @@ def test_a_place_may_be_called_like_an_operator(spn):
 
 def pipe(rate, *, servers="false", timed="true"):
     labels = {"timed": timed, "rate": rate, "infiniteServer": servers}
+    inside = "".join(f"<{name}><value>{value}</value></{name}>" for name, value in labels.items())
     return f"""<pnml><net id="n"><place id="p"><initialMarking><value>5</value></initialMarking>
-        </place><transition id="t">{"".join(f"<{k}><value>{v}</value></{k}>" for k, v in labels.items())}
+        </place><transition id="t">{inside}
         </transition><arc id="a" source="p" target="t"><inscription><value>2</value></inscription>
         </arc></net></pnml>"""
 

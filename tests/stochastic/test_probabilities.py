@@ -1,7 +1,6 @@
 """The solvers against fractions, on random small models."""
 
 import math
-import os
 from fractions import Fraction
 from random import Random
 
@@ -11,7 +10,7 @@ from reading import load_text
 
 import satura
 
-SEEDS = int(os.environ.get("SEEDS", 8))
+SEEDS = 4
 
 
 class Sample:

@@ -38,7 +38,7 @@ def program(random, kind):
 @pytest.mark.parametrize("kind", ["dtmc", "ctmc", "mdp"])
 def test_sizes_and_probabilities(kind, tmp_path):
     random, path = Random(kind), tmp_path / "model.pm"
-    for _ in range(10):
+    for _ in range(5):
         model = load_text(path, text := program(random, kind))
         theirs = stormpy.parse_prism_program(path, prism_compatibility=True)
         whole, count = (

@@ -1,21 +1,23 @@
 """An explanation in progress, and a comparison of the methods."""
 
+from __future__ import annotations
+
 import tracemalloc
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from satura.logic.parser import parse_property
 from satura.model.budget import Budget, Share
 from satura.model.errors import InputError, LimitError
 from satura.model.explanation import METHODS, Explanation, FlowGraph
 from satura.model.results import reason_for
 from satura.model.system import Model
 from satura.portfolio.options import require_one_of
-from satura.stochastic.checking import shortest_between, too_close
-from satura.stochastic.explain.digest import Digest, digest
-from satura.stochastic.explain.question import question_of
-from satura.stochastic.explain.search import Referee, Search
+
+if TYPE_CHECKING:  # scipy is loaded by the work, under its limits
+    from satura.stochastic.explain.digest import Digest
+    from satura.stochastic.explain.search import Referee, Search
 
 _SECONDS_EACH = 5.0
 _TRACING_SLOWDOWN = 4
@@ -40,17 +42,22 @@ class Explaining:
         if timeout_each is not None and not timeout_each > 0:
             raise InputError(f"the timeout for each method must be above 0, not {timeout_each}")
         ways = [(name, guided) for name in METHODS for guided in (False, True) if compare]
-        ways = list(dict.fromkeys([(method, heuristic), *ways]))
-        self._searches = [Search(name, heuristic=guided) for name, guided in ways]
+        self._ways = list(dict.fromkeys([(method, heuristic), *ways]))
+        self._searches: list[Search] = []
         self._formula = formula.strip()
         self._seconds_each = timeout_each or _SECONDS_EACH
         self._referee: Referee | None = None
         self._reasons: dict[Search, str] = {}
-        self._digest = Digest()
+        self._digest: Digest | None = None
 
     def run(self, model: Model, budget: Budget) -> None:
+        from satura.logic.parser import parse_property
+        from satura.stochastic.explain.question import question_of
+        from satura.stochastic.explain.search import Referee, Search
+
         question = question_of(parse_property(self._formula, model, budget=budget).query, model)
         self._referee = referee = Referee(model, question, budget)
+        self._searches = [Search(name, heuristic=guided) for name, guided in self._ways]
         referee.begin(must_know=any(search.heuristic for search in self._searches))
         if referee.has_objection:
             return
@@ -68,25 +75,36 @@ class Explaining:
 
     def digest(self, budget: Budget) -> None:
         """Works out the paths and events of what the first method has found."""
-        first = self._searches[0]
-        if first.terrain is not None and not (self._referee and self._referee.has_objection):
+        if not self._searches or self._referee is None or self._referee.has_objection:
+            return
+        if (first := self._searches[0]).terrain is not None:
+            from satura.stochastic.explain.digest import digest
+
             budget.status = "weighing the paths and events"
             self._digest = digest(first.terrain, first.found, budget)
 
     @property
     def graph(self) -> FlowGraph | None:
-        return self._digest.graph
+        return self._digest.graph if self._digest else None
 
     def results(self, reason: str | None) -> Sequence[Explanation]:
         """`reason` says why the work stopped, if it did so early."""
-        first, *others = (self._result(search, reason) for search in self._searches)
-        return [replace(first, paths=self._digest.paths, events=self._digest.events), *others]
+        if not self._searches or self._referee is None:
+            name = self._formula
+            return [
+                Explanation(name=name, method=m, heuristic=h, reason=reason) for m, h in self._ways
+            ]
+        first, *others = (self._result(each, self._referee, reason) for each in self._searches)
+        if self._digest is not None:
+            first = replace(first, paths=self._digest.paths, events=self._digest.events)
+        return [first, *others]
 
-    def _result(self, search: Search, reason: str | None) -> Explanation:
+    def _result(self, search: Search, referee: Referee, reason: str | None) -> Explanation:
         result = Explanation(name=self._formula, method=search.method, heuristic=search.heuristic)
-        if (referee := self._referee) is not None:
-            result = replace(result, needed=referee.question.limit.value)
-        if referee is not None and (advice := referee.advice) is not None:
+        result = replace(result, needed=referee.question.limit.value)
+        if (advice := referee.advice) is not None:
+            from satura.stochastic.checking import shortest_between, too_close
+
             low, high = advice.probability
             result = replace(result, value=shortest_between(low, high))
             if advice.verdict:
@@ -110,12 +128,13 @@ class Explaining:
         """In a run of its own, since tracing would spoil the times."""
         if tracemalloc.is_tracing() or not search.progress:
             return
+        from satura.stochastic.explain.search import Search
+
         again = Search(search.method, heuristic=search.heuristic)
-        seconds = min(search.progress[-1].seconds + 1, self._seconds_each) * _TRACING_SLOWDOWN
         tracemalloc.start()
         try:
             with suppress(LimitError):
-                again.run(referee, Share(budget, seconds))
+                again.run(referee, Share(budget, self._seconds_each * _TRACING_SLOWDOWN))
         finally:
             tracemalloc.stop()
         for index, sample in enumerate(again.progress[: len(search.progress)]):

@@ -119,7 +119,7 @@ class Evaluation:
             raise InputError(f"no state meets the condition of filter({term.reducer}, ...)")
         low, high = self.bounds(term.operand, states)
         if term.reducer == "first":
-            numbers = np.flatnonzero(states)
+            numbers = np.flatnonzero(states).tolist()
             states = np.arange(len(states)) == min(numbers, key=self._space.values_of)
         sides = intervals.reduced(term.reducer, Bounds(low[states], high[states]))
         return Bounds(*(np.full(len(states), side) for side in sides))

@@ -61,7 +61,7 @@ class Ticks:
         mode = int(self._mean)
         above = np.cumprod(self._mean / np.arange(mode + 1, self.last + 1))
         below = np.cumprod(np.arange(mode, self.first, -1) / self._mean)
-        weights = np.concatenate([below[::-1], [1.0], above])
+        weights: Reals = np.concatenate([below[::-1], [1.0], above])
         return weights / math.fsum(weights)
 
     @cached_property

@@ -105,7 +105,7 @@ class Declarations:
         if node.data != "constant":
             wanted: Type | None = "bool" if node.data == "label" else None
             return self._expressions.compile(children(node)[0], self.resolve, wanted)
-        type = next((_TYPES[word] for word in tokens(node)[:2] if word in _TYPES), "int")
+        type: Type = next((_TYPES[word] for word in tokens(node)[:2] if word in _TYPES), "int")
         if name not in self._given:
             return literal(self._expressions.constant(children(node)[0], self.resolve, type), type)
         if not _fits(value := self._given[name], type):

@@ -198,7 +198,7 @@ class Expressions:
             return self._apply("mod", "int", operands[0], divisor)
         if function == "round" and operands[0].type == "double":
             operands = [self._apply("+", "double", operands[0], Typed(Real(0.5), "double"))]
-        operator = "floor" if function == "round" else function
+        operator: Operator = "floor" if function == "round" else function
         return self._apply(operator, "double" if function == "log" else "int", *operands)
 
     def _raised(self, base: Typed, exponent: Typed, node: Node) -> Typed:

@@ -121,7 +121,7 @@ class Reader:
         """All the names go first, so that one in a range is not taken for an unknown word."""
         shared = [children(node)[0] for node in self._items("shared")]
         outside = _Module("", shared, {}, self._declarations.resolve)
-        pending = []
+        pending: list[tuple[str, Node, Resolver, int | None]] = []
         for owner, module in [(None, outside), *enumerate(modules)]:
             for node in (node for node in module.body if node.data == "variable"):
                 name = tokens(node)[0]

@@ -103,7 +103,8 @@ class _Flow:
                 onward = np.where(self._ticking, later[subgraph.targets], now[subgraph.targets])
                 flows += stretch.pop()[subgraph.sources] * onward
                 later = now
-        return flows * self._chances
+        flows *= self._chances
+        return flows
 
     def _forward(self, visits: Reals) -> Iterator[Reals]:
         backward = self._tick.T

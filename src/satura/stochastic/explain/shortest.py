@@ -128,7 +128,8 @@ class _Tree:
         while taken is not None:
             sidetracks.append(taken[0])
             taken = taken[1]
-        path, node = [], END
+        path: Path = []
+        node = END
         while True:
             is_turn = sidetracks and sidetracks[-1].target == node
             if (edge := sidetracks.pop() if is_turn else self._parents[node]) is None:
