@@ -4,6 +4,7 @@ import os
 import random
 from collections import Counter
 from dataclasses import replace
+from itertools import count
 
 import pytest
 from linear_oracle import FairOracle, random_ltl
@@ -13,9 +14,10 @@ from reducible_nets import local_atom, reducible_case
 import satura
 from satura.logic import syntax as f
 from satura.logic.standard import default_properties
-from satura.model.errors import DisagreementError, LimitError
+from satura.model.errors import DisagreementError, LimitError, OutOfMemoryError
 from satura.model.results import Result
 from satura.portfolio import attempts, crew, sieves, solving
+from satura.portfolio.scheduler import Job
 
 SEEDS = range(int(os.environ.get("SATURA_SEEDS", 12)))
 COUNTER = """
@@ -114,20 +116,20 @@ def test_a_worker_that_dies_loses_only_its_attempt(eager, monkeypatch):
     assert len(caught) == 2
 
 
-def test_a_worker_that_meets_the_memory_limit_tries_again(eager, monkeypatch):
+def test_workers_that_meet_the_memory_limit_anywhere_try_again(eager, monkeypatch):
     fail_exploration(monkeypatch, LimitError("out of action"))
     monkeypatch.setattr(solving, "_RETRY_SECONDS", 0)
-    run, starved = attempts.Attempt.run, set()
+    check, polls, rng = Job.check, {}, random.Random(0)
 
-    def starving(attempt, job):
-        if attempt not in starved:
-            starved.add(attempt)
-            raise MemoryError
-        return run(attempt, job)
+    def starving(job):
+        check(job)
+        if next(polls.setdefault(job, count(-rng.randrange(200)))) == 0:
+            raise OutOfMemoryError
 
-    monkeypatch.setattr(attempts.Attempt, "run", starving)
-    model, _, expected = case(2)
-    assert [result.verdict for result in satura.check(model)] == expected
+    monkeypatch.setattr(Job, "check", starving)
+    for seed in SEEDS[:4]:
+        model, _, expected = case(seed)
+        assert [result.verdict for result in satura.check(model)] == expected, seed
 
 
 def test_cross_check_names_a_second_engine():

@@ -82,6 +82,7 @@ class Checking:
         self._options = options
         self._traces = traces
         self._answers: Answers | None = None
+        self._portfolio: Portfolio | None = None
         self._one_start: OneStart | None = None
         self.properties: list[Property] = []
 
@@ -156,15 +157,15 @@ class Checking:
         traces: bool,
     ) -> None:
         assert self._answers is not None
-        task = model, properties, self._answers, self._options
+        task = model, properties, self._answers, self._options, budget
         if self._options.cross_check:
             from satura.portfolio.confirming import cross_check
 
-            cross_check(*task, budget, traces=traces, fairness=fairness)
+            cross_check(*task, traces=traces, fairness=fairness)
         else:
             # Kept, so that the answers do not wait for a large space to be freed.
             self._portfolio = Portfolio(*task, traces=traces, fairness=fairness)
-            self._portfolio.run(budget)
+            self._portfolio.run()
 
 
 def make_checking(

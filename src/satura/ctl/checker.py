@@ -77,6 +77,7 @@ class Checker:
         self._listener: Listener | None = None
         self._formulas = Formulas()
         self._is_finishing = False
+        self._space: StateSpace[Any] | None = None  # kept, so that nobody waits for it to be freed
         self._model = model
         self._properties = properties
         self._budget = budget
@@ -234,7 +235,8 @@ class Checker:
                 self._roughly_traced.pop(index, None)
                 self.answers.explain(index, trace=trace, note=None)
 
-        formulas = {i: q for i, q in self._open().items() if isinstance(q, Node)}
+        rough = {i: self._questions[i] for i in list(self._roughly_traced) if i in self._questions}
+        formulas = {i: q for i, q in (self._open() | rough).items() if isinstance(q, Node)}
         return WatchingExploration(
             self._graph, formulas, report, self._stop_if_settled, traces=self._traces
         )

@@ -10,11 +10,11 @@ STACK_BYTES = 255 << 20
 _stack_size_lock = threading.Lock()  # the size is a setting of the whole process
 
 
-def start_thread(target: Callable[[], object]) -> threading.Thread:
+def start_thread(target: Callable[[], object], stack_bytes: int = STACK_BYTES) -> threading.Thread:
     """Run `target` on a large stack, in a thread that does not keep the process alive."""
     thread = threading.Thread(target=target, name="satura", daemon=True)
     with _stack_size_lock:
-        previous = threading.stack_size(STACK_BYTES)
+        previous = threading.stack_size(stack_bytes)
         try:
             thread.start()
         finally:

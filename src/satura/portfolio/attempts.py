@@ -81,15 +81,18 @@ class Attempt:
 
     def _reduce(self, job: Job) -> None:
         reduction = reduce_for(self._query, self._setting.facts(job), job)
-        whole = self._model
+        whole, target = self._model, None
         if reduction is None or _size(reduction.model) == _size(whole):
             return
-        self._reduction, self._model, self._query = reduction, reduction.model, reduction.query
         if self._target is not None:
-            assert isinstance(self._query, Formula)
-            graph = Graph(self._model, job)
-            node = graph.add(self._query)
-            self._target = Formulas().of(graph.target(node) or node)
+            assert isinstance(reduction.query, Formula)
+            graph = Graph(reduction.model, job)
+            node = graph.add(reduction.query)
+            target = Formulas().of(graph.target(node) or node)
+        # No limit can be met from here on, so a second try never sees half of the change.
+        self._reduction, self._model, self._query = reduction, reduction.model, reduction.query
+        self._target, self._may_reduce = target, False
+        if target is not None:
             self._start("equation", self._solve)
         if len(self._model.variables) <= _WORTH_A_DIAGRAM * len(whole.variables):
             self._start("diagram", self._explore)

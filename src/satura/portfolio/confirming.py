@@ -39,8 +39,15 @@ def cross_check(
         share, tracing = Share(budget, seconds), traces and without is None
         try:
             Portfolio(
-                model, asked, found, options, traces=tracing, fairness=fairness, without=without
-            ).run(share)
+                model,
+                asked,
+                found,
+                options,
+                share,
+                traces=tracing,
+                fairness=fairness,
+                without=without,
+            ).run()
         except (LimitError, MemoryError) as error:
             reason = reason_for(error)
         share.cancel()

@@ -6,6 +6,7 @@ from itertools import count, islice
 
 from satura.logic.syntax import Query
 from satura.model.results import Result
+from satura.model.threads import STACK_BYTES
 from satura.portfolio.attempts import Attempt, Method, Work
 from satura.portfolio.board import Goal, Key
 from satura.portfolio.scheduler import Job, Team
@@ -14,8 +15,9 @@ from satura.portfolio.sieves import Sieves
 
 _MOST_GOALS, _MOST_PROBES = 48, 8  # that have jobs of their own at one time
 _SIEVE_SECONDS = 0.3  # of walks, before a target gets a job of its own
+_SHALLOW_STACK = 32 << 20  # for all but diagrams, since there may be a limit on address space
 
-Start = Callable[[Callable[[Job], None], Team], Job]
+Start = Callable[[Callable[[Job], None], Team, int], Job]  # the last is the size of its stack
 
 
 class Crew:
@@ -30,7 +32,9 @@ class Crew:
         self._teams = {"search": Team(4), "equation": Team(2), "diagram": Team(1.5)}
         self._probing = Team(1)
         self._sieves = Sieves(self._setting, report)
-        self._walker = start(self._sieves.walk, self._walks) if setting.may_hunt else None
+        self._walker = (
+            start(self._sieves.walk, self._walks, _SHALLOW_STACK) if setting.may_hunt else None
+        )
         self._solver: Job | None = None
         self._goals: Mapping[Key, Goal] = {}
         self._jobs: dict[Key, tuple[Query, list[Job]]] = {}
@@ -46,18 +50,17 @@ class Crew:
                 for job in jobs:
                     job.cancel()
         for sieve in filter(None, (self._walker, self._solver)):
-            sieve.wakes_at = 0
+            sieve.wake()
 
     def review(self) -> None:
         """Start the jobs whose time has come."""
-        walked = (
-            _SIEVE_SECONDS if self._walker is None or self._walker.is_over else self._walker.spent
-        )
+        walker = self._walker
+        walked = _SIEVE_SECONDS if walker is None or walker.is_over else walker.spent
         # Walks find most of what they ever find at once.
         self._walks.weight = 2 / (1 + walked)
         is_wanted = self._setting.may_solve and self._sieves.goals and self._solver is None
         if is_wanted and walked >= _SIEVE_SECONDS / 3:
-            self._solver = self._start(self._sieves.solve, self._teams["equation"])
+            self._solver = self._start(self._sieves.solve, self._teams["equation"], _SHALLOW_STACK)
         is_solving = self._solver is not None and not self._solver.is_over
 
         def is_due(goal: Goal) -> bool:
@@ -80,7 +83,8 @@ class Crew:
 
         def start(method: Method, work: Work) -> None:
             team = self._probing if goal.is_probe else self._teams[method]
-            jobs.append(job := self._start(partial(run, work), team))
+            stack_bytes = STACK_BYTES if method == "diagram" else _SHALLOW_STACK
+            jobs.append(job := self._start(partial(run, work), team, stack_bytes))
             if jobs[0].cancelled:  # meanwhile, since this may be the first job's thread
                 job.cancel()
 

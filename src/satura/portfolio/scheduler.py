@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from satura.model.budget import Budget
-from satura.model.threads import start_thread
+from satura.model.threads import STACK_BYTES, start_thread
 
 _TURN_SECONDS = 0.02
 _LONGEST_TURN_SECONDS = 0.2  # an old job's, since a change of jobs empties the processor's caches
@@ -38,6 +38,7 @@ class Job(Budget):
         self.turn_start = self.turn_end = 0.0
         self.may_run = threading.Event()
         self._scheduler = scheduler
+        self._is_woken = False
 
     @property
     def turn(self) -> float:
@@ -50,9 +51,14 @@ class Job(Budget):
         super().check()
 
     def sleep(self, seconds: float = math.inf) -> None:
-        """Leave the processor to others, until then or until `wakes_at` is changed."""
+        """Leave the processor to others, until then or until it is woken."""
         self.wakes_at, self.turn_end = time.monotonic() + seconds, 0
+        if self._is_woken:  # perhaps just after it last looked for work
+            self._is_woken, self.wakes_at = False, 0
         self.check()
+
+    def wake(self) -> None:
+        self._is_woken, self.wakes_at = True, 0
 
     def cancel(self) -> None:
         super().cancel()
@@ -76,7 +82,7 @@ class Scheduler:
         with self._lock:
             return all(job.wakes_at == math.inf for team in self._teams for job in team.jobs)
 
-    def start(self, job: Job, work: Callable[[], None]) -> None:
+    def start(self, job: Job, work: Callable[[], None], stack_bytes: int = STACK_BYTES) -> None:
         """`work` must poll the job before anything else, and must not raise."""
 
         def run() -> None:
@@ -91,7 +97,7 @@ class Scheduler:
                 self._ended()
 
         with self._lock:
-            start_thread(run)
+            start_thread(run, stack_bytes)
             if job.team not in self._teams:
                 self._teams.append(job.team)
             job.team.jobs.append(job)

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from satura.ctl.answers import Answers
 from satura.ctl.checker import INITIAL_STATE, ON_THE_FLY, Checker
@@ -36,6 +36,7 @@ PATIENCE_SECONDS = 3.0  # the least that the others get, with no time limit, onc
 _TICK_SECONDS = 0.02
 _UPDATE_SHARE = 10  # the coordinator takes at most about one part in this many of the time
 _MAIN_WEIGHTS = {"net": 6, "program": 15}  # less can be proved of a program without its states
+_OTHER_ENGINE: dict[str | None, str] = {"mdd": "explicit", "explicit": "mdd"}
 _SIDE_MEMORY = 0.6  # of the limit: above it, the others give up their memory to the exploration
 _RETRIES, _RETRY_SECONDS = 4, 0.5  # of a job that met the memory limit; its pauses grow
 # A kernel takes the interpreter's lock every few milliseconds, and must not wait as long for it.
@@ -44,6 +45,11 @@ _SWITCH_SECONDS = 0.0002
 
 class WorkerWarning(RuntimeWarning):
     """A job ended in an error, which is a fault in Satura. The others went on."""
+
+
+class _Others(NamedTuple):
+    board: "Board"
+    crew: "Crew"
 
 
 class Portfolio:
@@ -55,6 +61,7 @@ class Portfolio:
         properties: Sequence[Property],
         answers: Answers,
         options: Options,
+        budget: Budget,
         *,
         traces: bool,
         fairness: Sequence[Fairness] = (),
@@ -62,69 +69,56 @@ class Portfolio:
     ) -> None:
         """Going `without` an engine, to check its answers, also goes without simplifications."""
         self._model, self._properties, self._answers = model, properties, answers
-        self._options = options
-        self._traces, self._fairness, self._without = traces, fairness, without
+        self._budget, self._traces, self._without = budget, traces, without
+        self._options = replace(options, engine=_OTHER_ENGINE.get(without, options.engine))
+        self._is_alone = bool(fairness) or not options.is_automatic or without == INITIAL_STATE
         self._reports: SimpleQueue[tuple[Any, Result] | Exception | None] = SimpleQueue()
-        self._team: tuple[Board, Crew] | None = None
+        self._scheduler = Scheduler(budget, options.processors, lambda: self._reports.put(None))
+        cores = (options.processors + 1) // 2
+        self._main = Job(self._scheduler, Team(_MAIN_WEIGHTS[model.kind]), cores=cores)
+        self._checker = Checker(
+            model,
+            properties,
+            budget if self._is_alone else self._main,
+            traces=traces,
+            fairness=fairness,
+            on_the_fly=options.engine in ("auto", "explicit") and without != ON_THE_FLY,
+            answers=answers.view(),
+            glances=without != INITIAL_STATE,
+        )
+        self._others: _Others | None = None
         self._reason = "no engine could decide it"
 
-    def run(self, budget: Budget) -> None:
-        options, without = self._options, self._without
-        if without in ("mdd", "explicit"):
-            self._options = replace(options, engine="explicit" if without == "mdd" else "mdd")
-        if self._fairness or not options.is_automatic or without == INITIAL_STATE:
-            self._explore(self._checker(self._answers, budget, options), budget, self._options)
-            return
-        self._scheduler = Scheduler(budget, self._cores, lambda: self._reports.put(None))
-        self._view = self._answers.view()
-        self._main = Job(
-            self._scheduler, Team(_MAIN_WEIGHTS[self._model.kind]), cores=(self._cores + 1) // 2
-        )
-        checker = self._checker(self._view, self._main, options)
-        interval = sys.getswitchinterval()
+    def run(self) -> None:
+        reasons, interval = self._checker.answers.reasons, sys.getswitchinterval()
         try:
-            self._scheduler.start(self._main, lambda: self._run_main(checker))
-            self._coordinate(checker, budget)
-            for index in self._answers.open:
-                self._answers.give_up(index, self._view.reasons.get(index, self._reason))
+            if self._is_alone:
+                self._explore(self._budget, self._options)
+            else:
+                self._scheduler.start(self._main, self._run_main)
+                self._coordinate()
+            reasons = dict.fromkeys(self._answers.open, self._reason) | reasons
         finally:
             self._scheduler.cancel_all()
             sys.setswitchinterval(interval)
-            for index, reason in list(self._view.reasons.items()):
+            for index, reason in list(reasons.items()):
                 self._answers.give_up(index, reason)
 
-    @property
-    def _cores(self) -> int:
-        return self._options.processors
+    def _explore(self, budget: Budget, options: Options) -> None:
+        self._checker.run(explorer(self._model, budget, options))
 
-    def _checker(self, answers: Answers, budget: Budget, options: Options) -> Checker:
-        return Checker(
-            self._model,
-            self._properties,
-            budget,
-            traces=self._traces,
-            fairness=self._fairness,
-            on_the_fly=options.engine in ("auto", "explicit") and self._without != ON_THE_FLY,
-            answers=answers,
-            glances=self._without != INITIAL_STATE,
-        )
-
-    def _explore(self, checker: Checker, budget: Budget, options: Options) -> None:
-        self._kept = checker  # with its state space
-        checker.run(explorer(self._model, budget, options))
-
-    def _run_main(self, checker: Checker) -> None:
+    def _run_main(self) -> None:
         job = self._main
         try:
             job.check()
-            self._explore(checker, job, replace(self._options, jobs=job.cores))
+            self._explore(job, replace(self._options, jobs=job.cores))
         except (LimitError, MemoryError) as error:
             self._reason = reason_for(error)
         except Exception as error:
             self._reason = f"the exploration failed: {error!r}"
             self._reports.put(error)
 
-    def _start_side(self, work: Callable[[Job], None], team: Team) -> Job:
+    def _start_side(self, work: Callable[[Job], None], team: Team, stack_bytes: int) -> Job:
         job = Job(self._scheduler, team)
 
         def run() -> None:
@@ -133,7 +127,7 @@ class Portfolio:
                     if retry > _RETRIES and self._main.is_over:
                         return
                     share = 1 if self._main.is_over else _SIDE_MEMORY
-                    job.given_memory = int(share * self._scheduler.budget.max_memory)
+                    job.given_memory = int(share * self._budget.max_memory)
                     with suppress(MemoryError):
                         job.sleep(min(retry, _RETRIES) * _RETRY_SECONDS)
                         return work(job)
@@ -142,41 +136,41 @@ class Portfolio:
             except Exception as error:
                 self._reports.put(error)
 
-        self._scheduler.start(job, run)
+        try:
+            self._scheduler.start(job, run, stack_bytes)
+        except RuntimeError:  # the system has no more threads to give
+            job.is_over = True
         return job
 
-    def _coordinate(self, checker: Checker, budget: Budget) -> None:
+    def _coordinate(self) -> None:
         started, opens_at = time.monotonic(), time.process_time() + HEAD_START_SECONDS
-        next_update, gives_up_at, known = 0.0, math.inf, -1
-        has_news = False
-        while True:
+        next_update, gives_up_at = 0.0, math.inf
+        has_news, decided = True, 0
+        while time.monotonic() < gives_up_at or has_news:
             was_idle = self._scheduler.is_idle
-            has_news |= self._take_reports()
+            has_news |= self._take_reports() or decided != len(self._answers.decided)
             with suppress(MemoryError):  # that is for the jobs to settle
-                budget.check()
-            budget.status = self._main.status
+                self._budget.check()
+            self._budget.status = self._main.status
             if not self._answers.open:
-                if self._team is not None:
-                    self._team[1].assign({})
-                if self._main.is_over or not checker.is_tracing:
+                if self._main.is_over or not self._checker.is_tracing:
                     return
-            elif self._team is None:
+                if self._others is not None:
+                    self._others.crew.assign({})
+            elif self._others is None:
                 if self._main.is_over or time.process_time() >= opens_at:
-                    self._open(checker, budget)
-            elif has_news or known != len(self._answers.decided):
-                if time.monotonic() >= next_update:
-                    before, has_news, known = time.thread_time(), False, len(self._answers.decided)
-                    self._update(checker, *self._team)
-                    next_update = time.monotonic() + _UPDATE_SHARE * (time.thread_time() - before)
-            else:
-                self._team[1].review()
+                    self._others = self._open()
+            elif not has_news:
+                self._others.crew.review()
                 if was_idle and self._scheduler.is_idle and self._reports.empty():
                     return
-            if self._main.is_over and budget.deadline == math.inf:
+            elif time.monotonic() >= next_update:
+                before, has_news, decided = time.thread_time(), False, len(self._answers.decided)
+                self._update(*self._others)
+                next_update = time.monotonic() + _UPDATE_SHARE * (time.thread_time() - before)
+            if self._main.is_over and self._budget.deadline == math.inf:
                 now = time.monotonic()
                 gives_up_at = min(gives_up_at, now + max(PATIENCE_SECONDS, now - started))
-                if now > gives_up_at:
-                    return
             self._scheduler.dispatch()
 
     def _take_reports(self) -> bool:
@@ -190,31 +184,32 @@ class Portfolio:
                 if isinstance(report, Exception):
                     message = f"a worker failed, and the others go on: {report!r}"
                     warnings.warn(message, WorkerWarning, stacklevel=1)
-                elif report is not None and self._team is not None:
-                    self._team[0].learn(*report)
+                elif report is not None and self._others is not None:
+                    self._others.board.learn(*report)
                     has_news = True
                 report = self._reports.get_nowait()
         return has_news
 
-    def _open(self, checker: Checker, budget: Budget) -> None:
+    def _open(self) -> "_Others":
         from satura.portfolio.board import Board
         from satura.portfolio.crew import Crew
         from satura.portfolio.setting import Setting
 
-        sys.setswitchinterval(_SWITCH_SECONDS)
-        setting = Setting(self._model, self._options, traces=self._traces, without=self._without)
-        simplifies = self._without is None
-        timed = Budget(timeout=budget.deadline - time.monotonic(), max_memory=sys.maxsize)
-        self._team = (
-            Board(self._model, self._properties, self._answers, timed, simplifies=simplifies),
-            Crew(setting, self._start_side, lambda *report: self._reports.put(report)),
-        )
-        checker.share(lambda *report: self._reports.put(report))
+        def report(subject: Any, result: Result) -> None:
+            self._reports.put((subject, result))
 
-    def _update(self, checker: Checker, board: "Board", crew: "Crew") -> None:
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        self._checker.share(report)
+        model, without = self._model, self._without
+        setting = Setting(model, self._options, traces=self._traces, without=without)
+        timed = Budget(timeout=self._budget.deadline - time.monotonic(), max_memory=sys.maxsize)
+        board = Board(model, self._properties, self._answers, timed, simplifies=without is None)
+        return _Others(board, Crew(setting, self._start_side, report))
+
+    def _update(self, board: "Board", crew: "Crew") -> None:
         for index, result in board.update():
-            checker.accept(index, result if self._traces else replace(result, trace=None))
+            self._checker.accept(index, result if self._traces else replace(result, trace=None))
         for index, query in board.restated.items():
-            checker.restate(index, query)
+            self._checker.restate(index, query)
         crew.assign(board.goals)
         crew.review()
