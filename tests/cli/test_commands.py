@@ -42,7 +42,8 @@ def test_an_unbounded_net(cli, spn):
     counted = cli("count", net, "--json")
     assert (counted.status, counted.json["states"]) == (0, "infinite")
     assert counted.json["pump"] == {"prefix": ["start"], "cycle": ["make"], "growing": ["heap"]}
-    checked = cli("check", net)
+    assert cli("check", net)[:2] == (0, "deadlock-free: true\n")
+    checked = cli("check", net, "--engine", "mdd")
     assert checked[:2] == (3, "deadlock-free: undecided (the net is unbounded, in heap)\n")
 
 

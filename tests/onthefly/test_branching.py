@@ -12,7 +12,7 @@ import satura
 from satura.ctl.graph import Graph
 from satura.logic.parser import parse_property
 from satura.model.budget import Budget
-from satura.onthefly import branching
+from satura.onthefly import branching, search_for
 from satura.onthefly.bench import Bench
 
 SEEDS = range(int(os.environ.get("SATURA_SEEDS", 40)))
@@ -55,3 +55,15 @@ def test_an_endless_operand_holds_nothing_up(spn):
     model = satura.load(spn(net))
     formula = parse_property("EF (a >= 10 & AG a <= b)", model).query
     assert decide(Bench(Graph(model, Budget())), formula).verdict
+
+
+def test_a_target_search_drops_the_steps_that_do_not_matter(spn):
+    net = """
+        place a = 200, b, idle[0..29] = 1, busy[0..29]
+        transition move: a -> b
+        for i in 0..29 { transition work[i]: idle[i] -> busy[i] }"""
+    model = satura.load(spn(net))
+    search = search_for(parse_property("EF b == 40", model).query, model, Budget(), traces=True)
+    while (finding := search.advance(100_000)) is None:
+        pass
+    assert finding.trace.events == ("move",) * 40

@@ -157,3 +157,21 @@ def test_a_disagreement_is_a_loud_error(cli, models, monkeypatch):
     outcome = cli("check", path, "-f", "max(eating[0])", "--cross-check")
     assert (outcome.status, outcome.out) == (70, "")
     assert "the engines disagree" in outcome.err
+
+
+def test_another_engine_finds_a_trace_that_is_too_slow_on_the_diagram(eager, models, monkeypatch):
+    def endless(allowance):
+        while True:
+            allowance._meter.budget.check()
+
+    run = solving.Portfolio._open
+
+    def after_the_verdict(portfolio):
+        return run(portfolio) if portfolio._answers.decided else None
+
+    monkeypatch.setattr("satura.ctl.allowance.Allowance.check", endless)
+    monkeypatch.setattr(solving.Portfolio, "_open", after_the_verdict)
+    model = satura.load(models / "philosophers.spn", {"N": 3})
+    (result,) = satura.check(model, timeout=30)
+    assert (result.verdict, result.engine) == (False, "mdd")
+    assert satura.replay(model, result.trace).valid

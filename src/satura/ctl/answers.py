@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from satura.model.results import Result
+from satura.model.trace import Trace
 
 
 class Answers:
@@ -29,10 +30,15 @@ class Answers:
     def is_open(self, index: int) -> bool:
         return not self._results[index].decided and index not in self.reasons
 
+    def awaits_trace(self, index: int) -> bool:
+        result = self._results[index]
+        return index in self._awaiting_trace and result.trace is None and result.note is None
+
     @property
-    def awaits_traces(self) -> bool:
-        results = [self._results[index] for index in list(self._awaiting_trace)]
-        return any(result.trace is None and result.note is None for result in results)
+    def wanted(self) -> list[int]:
+        """Those that are open, or have a verdict whose trace is still to come."""
+        indexes = range(len(self._results))
+        return [index for index in indexes if self.is_open(index) or self.awaits_trace(index)]
 
     def view(self) -> "Answers":
         """The same answers, for an engine that gives up only for itself."""
@@ -56,10 +62,11 @@ class Answers:
             if self.is_open(index):
                 self.reasons[index] = reason
 
-    def explain(self, index: int, **evidence: Any) -> None:
-        """Give a verdict its `trace` and its `note`."""
+    def explain(self, index: int, *, trace: Trace | None, note: str | None) -> None:
+        """Give a verdict its trace and its note. One engine's failure takes no other's away."""
         with self._lock:
-            self._results[index] = replace(self._results[index], **evidence)
+            if trace is not None or self._results[index].trace is None:
+                self._results[index] = replace(self._results[index], trace=trace, note=note)
 
     def results(self, reason: str | None) -> list[Result]:
         """The results so far, with `reason` for whatever is missing."""
@@ -67,6 +74,6 @@ class Answers:
         for index, result in enumerate(results):
             if not result.decided:
                 results[index] = replace(result, reason=self.reasons.get(index, reason))
-            elif index in self._awaiting_trace and result.trace is None and result.note is None:
+            elif self.awaits_trace(index):
                 results[index] = replace(result, note=f"no trace: {reason}")
         return results

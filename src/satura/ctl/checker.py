@@ -77,6 +77,7 @@ class Checker:
         self._listener: Listener | None = None
         self._formulas = Formulas()
         self._is_finishing = False
+        self._is_relieved = False  # another engine was quicker to find one of its traces
         self._space: StateSpace[Any] | None = None  # kept, so that nobody waits for it to be freed
         self._model = model
         self._properties = properties
@@ -144,8 +145,8 @@ class Checker:
 
     @property
     def is_tracing(self) -> bool:
-        """Whether it is worth waiting for, once everything is decided."""
-        return self._is_finishing or self._is_patient or self.answers.awaits_traces
+        """Whether it is worth waiting for, once every verdict has some trace."""
+        return self._is_patient or (self._is_finishing and not self._is_relieved)
 
     def share(self, listener: Listener) -> None:
         """From any thread: others search on the fly from now on, and hear what it learns."""
@@ -157,6 +158,9 @@ class Checker:
             self._roughly_traced[index] = bool(result.verdict)
         names = ("verdict", "value", "engine", "trace", "note")
         self.answers.record(index, **{name: getattr(result, name) for name in names})
+        if result.trace is not None and self.answers.awaits_trace(index):
+            self._is_relieved = True
+            self.answers.explain(index, trace=result.trace, note=result.note)
 
     def restate(self, index: int, query: Query) -> None:
         """From any thread: go on with a simpler query that has the same verdict."""

@@ -24,6 +24,8 @@ from satura.ltl.symbolic import Runs
 FIRST_ALLOWANCE = 1_000_000
 _WORK_BETWEEN_TURNS = 20_000_000
 
+_MOST_FAILURES = 2  # to shorten a trace, after which the others stay as they are
+
 Answer = tuple[dict[str, Any], Finder | None]  # the fields of a Result, and the way to its trace
 
 
@@ -95,9 +97,12 @@ class Decider(Generic[S]):
         for finder, trace, note in tracer.findings(self._finders.values()):
             for index in [index for index, own in self._finders.items() if own is finder]:
                 self._answers.explain(index, trace=trace, note=note)
+        failures = 0
         for index, node in roughly_traced.items():
             if (trace := tracer.shortest_if_easy(self._witness(node))) is not None:
                 self._answers.explain(index, trace=trace, note=None)
+            elif (failures := failures + 1) == _MOST_FAILURES:
+                break
 
     def _decide(self, index: int, question: Question, traces: bool) -> Iterator[None]:
         attempt = self._attempts(question)

@@ -1,12 +1,13 @@
 """What the searches on one model share: a stepper, and conditions compiled for it."""
 
+from array import array
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from satura.ctl.expressions import expression_of
 from satura.ctl.formulas import Formulas
 from satura.ctl.graph import Graph, Kind, Node
-from satura.ctl.steps import Steps
+from satura.ctl.steps import Move, Steps
 from satura.explicit.search.influence import Influences
 from satura.explicit.search.terrain import Terrain
 from satura.explicit.stepping import make_stepper
@@ -59,6 +60,12 @@ class Bench:
                 goal = self._terrain.goal(self._formulas.of(condition))
                 self._guides[node] = Target(self.circuit.stepper, goal.conditions)
         return self._guides[node]
+
+    def shortened(self, moves: list[Move], target: Node) -> list[Move]:
+        """A path to a state of `target`, without its loops and detours."""
+        path = array("I", [number for move in moves for number in move[:2]])
+        path = self._terrain.shortened(path, self._terrain.goal(self._formulas.of(target)))
+        return list(map(Move, path[::2], path[1::2]))
 
     def gate(self, node: Node) -> int:
         """The circuit's gate for a formula with no temporal operator."""

@@ -110,7 +110,7 @@ class TargetSearch(PathSearch):
         verdict, steps = exists != self._is_negated, self._bench.steps
         if lasso is None:
             return Finding(verdict)
-        moves = lasso.stem
+        moves = lasso.stem if is_shortest else self._bench.shortened(lasso.stem, self._target)
         if self._target.kind is Kind.RAISES:
             end = reduce(steps.fire, moves, steps.model.initial_state)
             moves += last_moves(steps, end, self._target)

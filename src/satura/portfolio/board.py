@@ -58,7 +58,7 @@ class Board:
         self._engines: dict[int, str | None] = {}  # of the last result that changed each property
         self._left: dict[int, Node] = {}  # what is left to decide of each formula
         self._questions: dict[int, Node | Ltl | Never | Maximum] = {}
-        for index in answers.open:
+        for index in answers.wanted:
             if isinstance(query := properties[index].query, Ltl | Never | Maximum):
                 self._questions[index] = query
             elif isinstance(query, Formula):
@@ -82,7 +82,7 @@ class Board:
         self.restated = {}
         for index in list(self._questions):
             self._known.begin()
-            if not self._answers.is_open(index):
+            if not (self._answers.is_open(index) or self._answers.awaits_trace(index)):
                 del self._questions[index]
             elif index in self._results:
                 yield index, self._results[index][1]

@@ -152,7 +152,7 @@ class Portfolio:
             with suppress(MemoryError):  # that is for the jobs to settle
                 self._budget.check()
             self._budget.status = self._main.status
-            if not self._answers.open:
+            if not self._answers.wanted:
                 if self._main.is_over or not self._checker.is_tracing:
                     return
                 if self._others is not None:
