@@ -16,6 +16,7 @@ def test_numbers(number, text):
 
 def test_a_number_too_long_for_str():
     assert number_text(1234 * 10**4714) == "1.23e4717"
+    assert number_text(1234 << 4_000_000) == "1.19e1204123"
 
 
 def test_only_what_a_terminal_would_act_on_is_escaped():

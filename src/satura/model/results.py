@@ -9,10 +9,14 @@ from satura.model.trace import Pump, Trace
 
 
 def digits(number: int) -> str:
-    """Like `str`, which refuses an integer of more than 4,300 digits."""
-    from decimal import Decimal
+    """Like `str`, which takes quadratic time, and so refuses more than 4,300 digits."""
+    if number.bit_length() < 100_000:
+        from decimal import Decimal
 
-    return str(Decimal(number))
+        return str(Decimal(number))
+    from flint import fmpz  # slow to load
+
+    return str(fmpz(number))
 
 
 def reason_for(error: Exception) -> str:

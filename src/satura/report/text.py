@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from satura.model.errors import Position
 from satura.model.printing import value_text
-from satura.model.results import Count, Result
+from satura.model.results import Count, Result, digits
 from satura.model.system import Event, Model, Signal
 from satura.model.trace import Change, Pump, Step
 
@@ -27,7 +27,7 @@ def printable(text: str) -> str:
 def number_text(number: int) -> str:
     if abs(number) < _LONGEST_EXACT:
         return f"{number:,}"
-    return f"{Decimal(number):.2e}".replace("e+", "e")
+    return f"{Decimal(digits(number)):.2e}".replace("e+", "e")
 
 
 def plural(number: int, noun: str) -> str:

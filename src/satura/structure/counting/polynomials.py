@@ -1,9 +1,8 @@
 """Polynomials with exact coefficients in a few numbered variables, and their sums over ranges."""
 
-import math
 from collections.abc import Iterable, Mapping
 
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz
 
 from satura.kernel.meter import Meter
 
@@ -18,6 +17,12 @@ _CALL_WORK = 1000
 
 class TooLargeError(Exception):
     """The result could pass the limits above."""
+
+
+def ways_to_share(tokens: int, places: int) -> fmpz:
+    """A binomial coefficient. `math.comb` can take minutes, which no limit could interrupt."""
+    fewer, more = sorted((tokens, places - 1))
+    return fmpz(more + 1).rising(fewer) // fmpz.fac_ui(fewer)
 
 
 def all_variables(polynomial: Polynomial) -> list[int]:
@@ -43,7 +48,7 @@ class Ring:
     def adopt(self, polynomial: Polynomial) -> Polynomial:
         return polynomial.project_to_context(self._context)
 
-    def constant(self, value: int | fmpq) -> Polynomial:
+    def constant(self, value: int | fmpz | fmpq) -> Polynomial:
         return self._context.constant(value)
 
     def variable(self, variable: int) -> Polynomial:
@@ -67,7 +72,7 @@ class Ring:
         """In how many ways the tokens can be shared out among the places."""
         if tokens.is_constant():
             count = int(sum(tokens.coeffs(), fmpq(0)).floor())
-            return self.constant(math.comb(count + places - 1, count))
+            return self.constant(ways_to_share(count, places))
         product = self.constant(1)
         for step in range(1, places):
             product = self.multiply(product, tokens / step + 1)

@@ -4,7 +4,6 @@ That number is a product of polynomials in the places. Berthomieu, Le Botlan and
 "Counting Petri net markings from reduction equations".
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -12,7 +11,13 @@ from typing import NamedTuple
 from flint import fmpq
 
 from satura.kernel.meter import Meter
-from satura.structure.counting.polynomials import Polynomial, Ring, TooLargeError, variables_of
+from satura.structure.counting.polynomials import (
+    Polynomial,
+    Ring,
+    TooLargeError,
+    variables_of,
+    ways_to_share,
+)
 
 
 class Affine(NamedTuple):
@@ -78,7 +83,7 @@ class Weights:
         """The place is gone, and held any number up to this, whatever the others held."""
         if not self._holders[place]:
             shares = self._shares.pop(place, 1)
-            self._scale *= math.comb(tokens + shares, shares)
+            self._scale *= ways_to_share(tokens, shares + 1)
             return True
         try:
             ring, product = self._product([place], [])
