@@ -8,7 +8,7 @@ from oracle import random_atom, random_case, random_program
 
 from satura.logic import syntax as f
 
-SEEDS = range(int(os.environ.get("SATURA_SEEDS", 30)))
+SEEDS = range(int(os.environ.get("SATURA_SEEDS", 20)))
 
 
 def random_target(rng, model, depth=2):

@@ -88,7 +88,7 @@ def test_astar_matches_breadth_first_lengths(stubborn):
 def test_stubborn_sets_keep_each_deadlock_and_expand_less():
     expanded = Counter()
     for seed in range(3 * len(SEEDS)):
-        model, oracle, _ = cases(seed)
+        model, oracle, _ = cases(seed, 0)
         for state in sorted(oracle.dead)[:5]:
             values = [f.Comparison(((v, 1),), "==", value) for v, value in enumerate(state)]
             for target in (f.And((f.Deadlock(), *values)), f.And(tuple(values))):
@@ -143,9 +143,8 @@ def test_the_yardsticks_agree_with_the_plain_graph():
         pairs = {pair for state in oracle.states for pair in enumerate(state)}
         assert reachable_pairs(model, Budget(), 60) == pairs
         search = run(model, Quarry("it", f.Truth(False)), method="nayo")
-        assert search.seeker.beside(pairs).curve[-1][1] == len(pairs) - len(
-            search.seeker.beside(pairs).missed
-        )
+        local = search.seeker.beside(pairs)
+        assert local.curve[-1][1] + len(local.missed) == len(pairs)
         for target in targets:
             least = distance(oracle, target) + isinstance(target, f.Raises)
             expected = (True, least) if least < math.inf else (False, None)

@@ -37,10 +37,7 @@ cdef struct Record:  # of one stored state: the best way to it that is known
 
 @cython.final
 cdef class Guided:
-    """Searches may share a stepper, as long as they take turns.
-
-    With `must_move`, it looks for the target at least one step away.
-    """
+    """Searches may share a stepper, as long as they take turns."""
 
     cdef Stepper stepper
     cdef StateStore store
@@ -53,11 +50,9 @@ cdef class Guided:
     cdef Record* records
     cdef double* estimates            # of the children of one state
     cdef size_t record_count, record_capacity, estimate_capacity
-    cdef bint must_move
     cdef size_t next_state            # of breadth-first search
     cdef size_t width, layer, taken   # of a beam: the depth it is at, and the states taken there
-    cdef Step last                    # its source is the target, unless it `needs_last`
-    cdef bint needs_last
+    cdef uint32_t last                # the target, once it has arrived
     cdef readonly uint64_t expanded
     cdef readonly bint has_arrived
     cdef readonly bint is_over        # it has arrived, or nothing is left to expand
@@ -65,7 +60,7 @@ cdef class Guided:
 
     def __cinit__(
         self, Target target not None, order, *, Compass compass=None, Stubborn stubborn=None,
-        uint64_t seed=0, size_t width=1, bint must_move=False,
+        uint64_t seed=0, size_t width=1,
     ):
         self.stepper, self.target, self.compass = target.stepper, target, compass
         self.stubborn, self.seed, self.width = stubborn, seed, width
@@ -74,9 +69,6 @@ cdef class Guided:
         if self.frontier.is_heap and compass is None:
             raise ValueError(f"{order} needs a compass")
         self.store = StateStore(self.stepper)
-        self.must_move = must_move
-        if must_move and stubborn is not None:
-            raise ValueError("stubborn sets need a target that is false at the start")
         self.make_records()
         self.records[0].depth = 0
         if compass is not None:
@@ -116,10 +108,10 @@ cdef class Guided:
 
     def path(self):
         """To the target: each step's event, and then its choice."""
-        cdef uint32_t state = self.last.source
+        cdef uint32_t state = self.last
         if not self.has_arrived:
             raise ValueError("the search has not arrived")
-        steps = array("I", [self.last.choice, self.last.event] if self.needs_last else [])
+        steps = array("I")
         while state != 0:
             steps.append(self.records[state].choice)
             steps.append(self.records[state].event)
@@ -147,8 +139,8 @@ cdef class Guided:
                 return True
         self.records[state].is_closed = True
         self.store.visit(state)
-        if self.target.test() and not (self.must_move and state == 0):
-            self.arrive(Step(state, 0, 0, state), False)
+        if self.target.test():
+            self.arrive(state)
         else:
             self.expand(state)
         return False
@@ -166,7 +158,7 @@ cdef class Guided:
         self.expanded += 1
         self.make_records()
         count = self.adopt_children()
-        if self.compass is not None and not self.is_over:
+        if self.compass is not None:
             self.rank_children(count)
         elif self.order != BFS:
             for i in range(count):
@@ -192,11 +184,6 @@ cdef class Guided:
         for i in range(self.store.step_count):
             step = steps[i]
             depth = self.records[step.source].depth + 1
-            if self.must_move and step.target == 0:
-                self.store.visit(0)
-                if self.target.test():
-                    self.arrive(step, True)
-                    return 0
             if self.records[step.target].depth == <uint32_t>-1 or (
                 self.order == ASTAR and depth < self.records[step.target].depth
             ):
@@ -221,7 +208,7 @@ cdef class Guided:
         for i in range(count):
             self.store.visit(steps[i].target)
             if self.order != ASTAR and self.target.test():
-                self.arrive(steps[i], True)
+                self.arrive(steps[i].target)
                 return 0
             history = &self.records[steps[i].target].history
             self.compass.record(history, steps[i].event)
@@ -257,6 +244,6 @@ cdef class Guided:
         self.stepper.effort += STATE_WORK
         return put(self.stepper.meter, &self.frontier, entry)
 
-    cdef void arrive(self, Step last, bint needs_last) noexcept nogil:
-        self.last, self.needs_last = last, needs_last
+    cdef void arrive(self, uint32_t state) noexcept nogil:
+        self.last = state
         self.has_arrived = self.is_over = True

@@ -12,7 +12,7 @@ Lines = NDArray[np.intp]
 
 _POPULATION, _ELITE, _TOURNAMENT = 40, 4, 3
 _CROSSOVER = 0.3
-_MOST_GENERATIONS = 400
+_MOST_GENERATIONS = 250
 _MOST_PINS_READ = 60_000_000  # in all generations
 _CHILD_WORK = 5000
 
@@ -49,8 +49,9 @@ def evolve(graph: Hypergraph, founders: Sequence[Line], seed: int) -> Line:
 def _crossed(line: Lines, other: Lines, random: np.random.Generator) -> Lines:
     """A stretch of one line takes the order that its vertices have in the other."""
     start, stop = _stretch(len(line), random)
-    child = line.copy()
-    child[start:stop] = other[np.isin(other, line[start:stop])]
+    child, is_inside = line.copy(), np.zeros(len(line), bool)
+    is_inside[line[start:stop]] = True
+    child[start:stop] = other[is_inside[other]]
     return child
 
 

@@ -21,15 +21,7 @@ class Improving(StateSeeker):
 
     def __init__(self, plan: Plan, budget: Budget) -> None:
         super().__init__(plan, *ground(plan, budget))
-        self._runner, self._course = self._start()
-
-    @property
-    def expanded(self) -> int:
-        return self._runner.expanded
-
-    @property
-    def bytes_used(self) -> int:
-        return self._runner.bytes_used
+        self.gauge, self._course = self._start()
 
     @property
     def can_end(self) -> bool:

@@ -19,16 +19,8 @@ class Levelling(StateSeeker):
             for access in self.terrain.influences.accesses
         ]
         target, _, _, seed = self.equipment(None)
-        self._search = Nayo(target, inputs, seed)
+        self.gauge = self._search = Nayo(target, inputs, seed)
         self._patience = plan.settings.values["patience"]
-
-    @property
-    def expanded(self) -> int:
-        return self._search.expanded
-
-    @property
-    def bytes_used(self) -> int:
-        return self._search.bytes_used
 
     def advance(self, work: int) -> Ending | None:
         search = self._search

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from satura.explicit.search.heuristics import Heuristic
 from satura.explicit.search.names import heuristic_names
@@ -83,16 +83,25 @@ class Ending(NamedTuple):
     is_shortest: bool = False
 
 
+class Gauge(Protocol):
+    @property
+    def expanded(self) -> int: ...
+    @property
+    def bytes_used(self) -> int: ...
+
+
 class Seeker(ABC):
     """One method at work."""
 
-    @property
-    @abstractmethod
-    def expanded(self) -> int: ...
+    gauge: Gauge  # unless it counts for itself
 
     @property
-    @abstractmethod
-    def bytes_used(self) -> int: ...
+    def expanded(self) -> int:
+        return self.gauge.expanded
+
+    @property
+    def bytes_used(self) -> int:
+        return self.gauge.bytes_used
 
     @property
     def can_end(self) -> bool:

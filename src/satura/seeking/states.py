@@ -61,18 +61,10 @@ class Mixed(StateSeeker):
     def __init__(self, plan: Plan, budget: Budget, *, stores: bool = True) -> None:
         assert plan.quarry.target is not None
         targets, seed, heuristic = [plan.quarry.target], plan.settings.seed, plan.heuristic(None)
-        self._hunt = Hunt(
+        self.gauge = self._hunt = Hunt(
             plan.model, targets, budget, seed=seed, stores=stores, heuristic=heuristic
         )
         super().__init__(plan, self._hunt.terrain, self._hunt.goals[0])
-
-    @property
-    def expanded(self) -> int:
-        return self._hunt.expanded
-
-    @property
-    def bytes_used(self) -> int:
-        return self._hunt.bytes_used
 
     @property
     def can_end(self) -> bool:
@@ -109,19 +101,11 @@ class Storing(StateSeeker):
         heuristic = plan.heuristic(own.get(order))
         target, compass, stubborn, seed = self.equipment(heuristic)
         width = plan.settings.values.get("width", 1)
-        self._search = Guided(
+        self.gauge = self._search = Guided(
             target, order, compass=compass, stubborn=stubborn, seed=seed, width=width
         )
         is_admissible = heuristic is not None and heuristic.is_admissible
         self._is_shortest = order == "bfs" or (order == "astar" and is_admissible)
-
-    @property
-    def expanded(self) -> int:
-        return self._search.expanded
-
-    @property
-    def bytes_used(self) -> int:
-        return self._search.bytes_used
 
     def advance(self, work: int) -> Ending | None:
         search, method = self._search, self.plan.settings.method
@@ -146,20 +130,12 @@ class Hashing(StateSeeker):
         if settings.bitstate >= budget.max_memory:
             limit = budget.max_memory >> 20
             raise InputError(f"--bitstate must be below the memory limit, which is {limit:,}M")
-        self._search = Bitstate(
+        self.gauge = self._search = Bitstate(
             *self.equipment(plan.heuristic(None)),
             size=settings.bitstate,
             depth_limit=settings.values["depth"],
             shuffles=settings.method == "random-dfs",
         )
-
-    @property
-    def expanded(self) -> int:
-        return self._search.expanded
-
-    @property
-    def bytes_used(self) -> int:
-        return self._search.bytes_used
 
     def advance(self, work: int) -> Ending | None:
         try:
