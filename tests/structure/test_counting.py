@@ -12,8 +12,10 @@ from oracle import Oracle, random_case
 from programs import TooManyStatesError
 
 import satura
+from satura.api import counting
 from satura.kernel.meter import Meter
 from satura.model.budget import Budget
+from satura.model.errors import OutOfTimeError
 from satura.portfolio import reduced_count, sideline
 from satura.portfolio.options import Options
 from satura.structure.counting import polynomials, rules
@@ -224,3 +226,16 @@ def test_reductions_can_be_turned_off_and_cross_checked(models, monkeypatch):
     for settings in ({"cross_check": True}, {"full": True}):
         with pytest.raises(Exception, match="differ on states"):
             satura.count(model, **settings)
+
+
+def test_a_limit_does_not_release_an_unconfirmed_count(models, monkeypatch):
+    def explore(model, budget, options, between_slices):
+        between_slices(10**12)
+        raise OutOfTimeError("too late")
+
+    monkeypatch.setattr(counting, "explore", explore)
+    model = satura.load(models / "kanban.spn")
+    assert satura.count(model, full=True).states == kanban_states(5)
+    result = satura.count(model, full=True, cross_check=True)
+    assert result.states is None
+    assert result.reason == "no second engine confirmed the count: too late"

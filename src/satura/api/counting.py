@@ -51,17 +51,18 @@ class Counting:
         self._figures = wanted if full else ["states"]
         self._options = options
         self._count = Count()
+        self._is_withheld = options.cross_check  # until a second engine has found the figures too
         self.order: Order | None = None  # that of the finished diagram
 
     def run(self, model: Model, budget: Budget) -> None:
         options = with_order_read(self._options, model)
         self._count_with(model, budget, options)
-        if options.cross_check and self._count.states is not None:
+        if self._is_withheld and self._count.states is not None:
             self._confirm(model, budget)
+        self._is_withheld = False
 
     def _confirm(self, model: Model, budget: Budget) -> None:
-        """The figures are withheld until a second engine has found them too."""
-        first, self._count = self._count, Count()
+        first = self._count
         assert first.states is not None
         if first.engine != "mdd":
             engine = "mdd"
@@ -130,6 +131,10 @@ class Counting:
 
     def result(self, reason: str | None) -> Count:
         """`reason` says why the work stopped, if it did so early."""
+        if self._is_withheld:
+            if reason is not None and self._count.states is not None:
+                reason = f"no second engine confirmed the count: {reason}"
+            return Count(reason=reason)
         count = self._count
         if count.infinite or all(getattr(count, name) is not None for name in self._figures):
             return count

@@ -22,7 +22,7 @@ class TooLargeError(Exception):
 def ways_to_share(tokens: int, places: int) -> fmpz:
     """A binomial coefficient. `math.comb` can take minutes, which no limit could interrupt."""
     fewer, more = sorted((tokens, places - 1))
-    return fmpz(more + 1).rising(fewer) // fmpz.fac_ui(fewer)
+    return fmpz(more + 1).rising(fewer) // fmpz(1).rising(fewer)
 
 
 def all_variables(polynomial: Polynomial) -> list[int]:
