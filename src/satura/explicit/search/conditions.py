@@ -1,8 +1,7 @@
 """A formula on one state, as the nodes of a kernel Target."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
-from itertools import takewhile
 from typing import NamedTuple
 
 from satura.explicit.search.influence import Influences
@@ -10,7 +9,17 @@ from satura.logic import syntax
 from satura.logic.conditions import condition
 from satura.logic.syntax import Formula, Relation, Terms
 from satura.model.errors import LimitError, TokenOverflowError
-from satura.model.expressions import MAX_VALUE, MIN_VALUE, OVERFLOW, Expression, Operation, Raise
+from satura.model.expressions import (
+    MAX_VALUE,
+    MIN_VALUE,
+    OVERFLOW,
+    Choose,
+    Effect,
+    Expression,
+    Jump,
+    Operation,
+    Raise,
+)
 from satura.model.factors import Factor, split_guard
 from satura.model.inspection import reads
 from satura.model.system import Model
@@ -157,8 +166,8 @@ class _Builder:
             raises = [s for s in event.effect if isinstance(s, Raise) and s.signal in signals]
             if not raises:
                 continue
-            leading = set(map(id, takewhile(lambda s: isinstance(s, Raise), event.effect)))
-            if all(id(s) in leading and min(reads(s.condition), default=0) >= 0 for s in raises):
+            opening = [s for s in _opening_raises(event.effect) if s.signal in signals]
+            if opening == raises and min(reads(*(s.condition for s in raises)), default=0) >= 0:
                 causes = [self.formula(condition(s.condition, split=True), wanted) for s in raises]
                 cause = self._join(not wanted, causes)
             else:
@@ -197,3 +206,13 @@ class _Builder:
         cost = sum(costs) // max(1, len(costs)) if is_conjunction else sum(costs)
         nodes.append(Condition(kind, parts=parts, size=size, cost=cost))
         return len(nodes) - 1
+
+
+def _opening_raises(effect: Effect) -> Iterator[Raise]:
+    """Those that see only the state before the step: they come first, and no loop repeats them."""
+    targets = [s.target for s in effect if isinstance(s, Jump)]
+    targets += [option.target for s in effect if isinstance(s, Choose) for option in s.options]
+    for statement in effect[: min(targets, default=None)]:
+        if not isinstance(statement, Raise):
+            return
+        yield statement
