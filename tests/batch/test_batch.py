@@ -86,6 +86,20 @@ def test_what_may_change_a_result_makes_a_new_job(batch, counter, spn, tmp_path)
     assert batch(spn("place a"), "-p", properties).status == 0
 
 
+@pytest.mark.parametrize("include", ['#include "n.h"', '#define FILE "n.h"\n# include FILE'])
+def test_so_does_a_file_that_a_program_includes(batch, tmp_path, include):
+    model, inner = tmp_path / "main.pml", tmp_path / "parts" / "n.h"
+    inner.parent.mkdir()
+    model.write_text('#include "parts/all.h"\ninit { assert(N == 1) }\n')
+    (inner.parent / "all.h").write_text(f"{include}\n")
+    assert batch(model, "--check").status == 2
+    inner.write_text("#define N 1\n")
+    assert batch(model, "--check").status == 0
+    assert batch(model, "--check").json["resumed"] == 1
+    inner.write_text("#define N 2\n")
+    assert batch(model, "--check").status == 1
+
+
 def test_a_job_past_its_limit_is_undecided(batch, counter):
     endless = "--const", f"N={10**15},1", "--engine", "explicit", "--no-reduce"
     outcome = batch(counter, *endless, "--timeout-each", 0.5, "--jobs", 1)

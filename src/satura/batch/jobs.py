@@ -13,6 +13,7 @@ from pathlib import Path
 from satura.api.checking import Questions
 from satura.formats import FORMATS
 from satura.formats.files import MAX_XML_BYTES, read_chunks
+from satura.formats.includes import included_files
 from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
 from satura.portfolio.options import Options
@@ -72,6 +73,8 @@ def plan_jobs(
         contents = None
         with suppress(InputError):  # its jobs will report that
             contents = _fingerprint(model, budget)
+            if _is_promela(model, tasks[0].format):
+                contents += "".join(_fingerprint(f, budget) for f in included_files(model, budget))
         source = _seen_from(home, model), contents
         for values in product(*sweeps.values()):
             budget.check()
@@ -96,6 +99,12 @@ def _models_at(path: Path, budget: Budget) -> Iterator[Path]:
         endings = ", ".join(sorted(_EXTENSIONS))
         raise InputError(f"no file in this folder ends in {endings}", Position(str(path)))
     yield from sorted(found)
+
+
+def _is_promela(model: Path, format: str | None) -> bool:
+    if format is None:
+        return model.suffix.lower() in FORMATS["promela"].extensions
+    return format.lower() == "promela"
 
 
 def _identity(task: Task, budget: Budget) -> list[object]:
