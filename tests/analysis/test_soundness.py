@@ -3,8 +3,10 @@ from collections import Counter
 
 import networkx as nx
 import pytest
+from coloured_nets import Net
 from nets_by_arcs import net
 from oracle import Oracle, TooManyStatesError
+from reading import load_text
 
 import satura
 
@@ -67,9 +69,10 @@ def last_state(oracle, trace):
     return state
 
 
-def test_random_workflows_against_the_definition():
+def test_random_workflows_against_the_definition(monkeypatch):
     seen = Counter()
     for seed in range(120):
+        monkeypatch.setattr("satura.analysis.glimpse._MOST_STEPS", seed % 2 * 200)
         model, rules = random_workflow(seed)
         results = soundness(model, engine=("mdd", "explicit", "auto")[seed % 3])
         assert results["workflow-net"].verdict is is_workflow(rules), seed
@@ -80,7 +83,8 @@ def test_random_workflows_against_the_definition():
             oracle = Oracle(model, 400)
         except TooManyStatesError:
             seen["unbounded"] += 1
-            assert (results["bounded"].verdict, results["sound"].verdict) == (False, False)
+            for name in ("bounded", "option-to-complete", "sound"):
+                assert results[name].verdict is False
             assert satura.replay(model, results["bounded"].trace).valid
             continue
         end = tuple(int(place.id == "o") for place in model.variables)
@@ -138,9 +142,64 @@ def test_growth_that_a_reset_may_clear_is_not_called_unsound():
     assert soundness(net({"i": 1}, arcs))["sound"].verdict is None
 
 
+def test_growth_that_the_other_arcs_do_not_touch_is_unsound(monkeypatch):
+    monkeypatch.setattr("satura.analysis.glimpse._MOST_STEPS", 0)
+    arcs = {"t": "i -> p", "more": "p -> p q", "less": "p q -> p", "end": "p ~i -> o"}
+    assert soundness(net({"i": 1}, arcs))["sound"].verdict is False
+
+
+def test_a_failure_near_the_start_is_found_in_a_net_too_large_to_explore():
+    arcs = {"t": f"i -> {10**15}*p", "move": "p -> o"}
+    results = soundness(net({"i": 1}, arcs), engine="explicit", timeout=1)
+    assert results["proper-completion"].verdict is results["sound"].verdict is False
+
+
+@pytest.mark.parametrize("steps", [0, 100])
+@pytest.mark.parametrize("engine", ["mdd", "explicit"])
+@pytest.mark.parametrize(
+    ("guard", "verdicts"),
+    [
+        (None, [True] * 3),
+        (("equality", "x", "a"), [False, True, True]),
+        (False, [False, True, False]),
+    ],
+)
+def test_a_coloured_case_may_end_in_any_colour(
+    tmp_path, monkeypatch, steps, engine, guard, verdicts
+):
+    monkeypatch.setattr("satura.analysis.glimpse._MOST_STEPS", steps)
+    model = Net(
+        {"C": ["a", "b"]},
+        {"x": "C"},
+        places={"i": ("C", "a"), "p": ("C", None), "o": ("C", None)},
+        transitions={"pick": None, "end": guard},
+        arcs=[("i", "pick", "a"), ("pick", "p", "x"), ("p", "end", "x"), ("end", "o", "x")],
+    ).load(tmp_path)
+    results = soundness(model, engine=engine)
+    assert results["workflow-net"].note.endswith("a token in i[a] and ends with a token in o")
+    assert [results[name].verdict for name in CONDITIONS] == verdicts
+    for result in results.values():
+        assert result.trace is None or satura.replay(model, result.trace).valid
+
+
+def test_a_coloured_case_needs_its_colour(tmp_path):
+    places = {"i": ("C", ("all", "C")), "o": ("C", None)}
+    arcs = [("i", "t", "x"), ("t", "o", "x")]
+    model = Net({"C": ["a", "b"]}, {"x": "C"}, places, {"t": None}, arcs).load(tmp_path)
+    with pytest.raises(satura.InputError, match="mark that place with one colour"):
+        soundness(model)
+
+
+def test_partial_priorities_do_not_change_the_shape(tmp_path):
+    text = "pl i (1)\ntr a i -> p\ntr b i -> p\ntr c p -> o\ntr d p -> o\npr a > b\npr c > d\n"
+    results = soundness(load_text(tmp_path / "choice.net", text))
+    assert results["workflow-net"].verdict is True
+    assert results["no-dead-transitions"].note.startswith("can never fire: b and d")
+
+
 def test_the_command(cli, models):
     outcome = cli("check", models / "claim.net", "--soundness", "--json")
     verdicts = [result["verdict"] for result in outcome.json["results"]]
     assert (outcome.status, verdicts) == (1, [True, False, False, True, False])
     assert "by itself" in cli("check", models / "claim.net", "--soundness", "-f", "true").err
-    assert "a coloured net" in cli("check", models / "election.pnml", "--soundness").err
+    assert "not a net" in cli("check", models / "peterson.pml", "--soundness").err

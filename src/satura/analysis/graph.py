@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from satura.analysis.groups import drawn_arcs, place_groups, transition_groups
 from satura.logic.names import listing
 from satura.model.arcs import Arcs, arcs_of
 from satura.model.budget import Budget
@@ -23,11 +24,14 @@ class Workflow(NamedTuple):
 class NetGraph:
     """The places are the first vertices, and the transitions follow. A read arc is a loop."""
 
-    def __init__(self, model: Model, budget: Budget) -> None:
+    def __init__(self, model: Model, budget: Budget, *, as_drawn: bool) -> None:
+        """`as_drawn` takes the nodes of the file, and not those that they unfold to."""
         self._model = model
         self._budget = budget
-        self.places = range(len(model.variables))
-        self.transitions = range(len(self.places), len(self.places) + len(model.events))
+        self._folding = folding = model.folding if as_drawn else None
+        self.places = range(len(folding.places if folding else model.variables))
+        count = len(folding.transitions if folding else model.events)
+        self.transitions = range(len(self.places), len(self.places) + count)
         self.before: list[list[int]] = [[] for _ in range(self.transitions.stop)]
         self.after: list[list[int]] = [[] for _ in range(self.transitions.stop)]
         self.arc_count = 0
@@ -35,7 +39,7 @@ class NetGraph:
         self._conserves = True
         for event, vertex in enumerate(self.transitions):
             budget.check()
-            self._add(vertex, arcs_of(model, event))
+            self._add(vertex, (drawn_arcs if folding else arcs_of)(model, event))
 
     def _add(self, transition: int, arcs: list[Arcs]) -> None:
         balance = 0
@@ -140,6 +144,9 @@ class NetGraph:
 
     @cached_property
     def _names(self) -> list[str]:
+        if self._folding:
+            groups = *place_groups(self._model), *transition_groups(self._model)
+            return [group.name for group in groups]
         names = Names(self._model)
         return [*names.places.values(), *names.events.values()]
 

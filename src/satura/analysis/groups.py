@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from satura.logic.names import listing
+from satura.model.arcs import Arcs, arcs_of
 from satura.model.system import Model
 from satura.report.text import distinct_names
 
@@ -45,6 +46,24 @@ def transition_groups(model: Model) -> list[Group]:
         Group(f"{source}:{line}", f"line {line}" if is_one_file else f"{source}:{line}", events)
         for (source, line), events in sorted(lines.items())
     ]
+
+
+def drawn_arcs(model: Model, transition: int) -> list[Arcs]:
+    """Indexes are those of the groups. A coloured arc counts as one of weight 1."""
+    if model.folding is None:
+        return arcs_of(model, transition)
+    family, is_weighted = model.folding.transitions[transition], not is_coloured(model)
+    arcs: dict[int, Arcs] = {}
+    for kind, place, text in family.links:
+        arc = arcs.get(place, Arcs(place, 0, 0))
+        weight = int(text) if is_weighted and text.isdecimal() else 1
+        arcs[place] = arc._replace(
+            takes=weight if kind in ("input", "read") else arc.takes,
+            gives=weight if kind in ("output", "read") else arc.gives,
+            inhibits=weight if kind == "inhibitor" else arc.inhibits,
+            resets=arc.resets or kind == "reset",
+        )
+    return list(arcs.values())
 
 
 def _groups(nodes: list[tuple[str, str, Sequence[int]]]) -> list[Group]:

@@ -6,24 +6,26 @@ from functools import partial, reduce
 from operator import or_
 from typing import Any
 
-from satura.analysis.case import Case, case_of
+from satura.analysis.case import Case, Totals, case_of
 from satura.analysis.glimpse import Glimpse
 from satura.analysis.graph import NetGraph
-from satura.analysis.groups import Group, is_coloured, listed, transition_groups
+from satura.analysis.groups import Group, listed, transition_groups
 from satura.ctl.allowance import Allowance
 from satura.ctl.paths import Paths
 from satura.ctl.space import StateSpace
 from satura.ctl.steps import Steps, trace_of
 from satura.explicit.replay import replay
-from satura.model.arcs import arcs_of
+from satura.logic.names import listing
 from satura.model.budget import Budget
 from satura.model.errors import InputError, OutOfWorkError
+from satura.model.expressions import MAX_VALUE
 from satura.model.results import Result
 from satura.model.system import Model, State
 from satura.model.trace import Pump, Trace, UnboundedError
 from satura.portfolio.explore import explore
 from satura.portfolio.given import with_order_read
 from satura.portfolio.options import Options
+from satura.report.text import Names
 
 WORKFLOW, BOUNDED, SOUND = "workflow-net", "bounded", "sound"
 COMPLETES, PROPER, USEFUL = "option-to-complete", "proper-completion", "no-dead-transitions"
@@ -63,11 +65,10 @@ class Soundness:
         return [*results, Result(name=SOUND, verdict=False not in verdicts)]
 
     def run(self, model: Model, budget: Budget) -> None:
-        if model.kind != "net" or is_coloured(model):
-            what = "a coloured net" if model.kind == "net" else "not a net"
-            raise InputError(f"soundness is defined for place/transition nets, and this is {what}")
+        if model.kind != "net":
+            raise InputError("soundness is defined for nets, and this is not a net")
         options = with_order_read(self._options, model)
-        graph = NetGraph(model, budget)
+        graph = NetGraph(model, budget, as_drawn=True)
         flaws = graph.workflow.flaws
         case = case_of(model, graph.workflow)
         notes = [*flaws, case.summary()] if case else flaws or ["its start has no room for a token"]
@@ -77,57 +78,91 @@ class Soundness:
             return
         self._case, self._budget = case, budget
         budget.status = "exploring"
+        overrun = self._take_a_glimpse()
         try:
             self._space = explore(case.model, budget, options)
         except UnboundedError as error:
-            # What a pump adds cannot keep a plain net from ending, and is then left behind.
-            self._growth_is_unsound = not graph.extensions and case.signs == case.finals
-            self._check_unbounded(error.pump)
+            self._show_growth(error.pump)
+            is_classic = not (flaws or graph.extensions or model.folding or model.valid_end)
+            if is_classic and COMPLETES not in self._results:
+                # Each transition gives a token, and none takes from the sink: a surplus stays.
+                self._record(COMPLETES, False, "explicit")
+                if overrun:
+                    self._show(COMPLETES, overrun, case.spoiled)
+                else:
+                    self._amend(COMPLETES, "what piles up can keep a case from ending")
         else:
             budget.status = "checking soundness"
             self._check(self._space)
 
-    def _check(self, space: StateSpace[Any]) -> None:
+    def _take_a_glimpse(self) -> Trace | None:
+        """It decides much of a net that is too large or unbounded. Gives any improper end."""
         case = self._case
+        glimpse = Glimpse(case.model, self._budget)
+        if trace := glimpse.trace_to(lambda s: s in glimpse.dead and not case.is_final(s)):
+            self._record(COMPLETES, False, "explicit")
+            self._show(COMPLETES, trace, case.stuck)
+        if trace := glimpse.trace_to(lambda state: case.surplus(state) is not None):
+            self._record(PROPER, False, "explicit")
+            self._show(PROPER, trace, case.left_over)
+        if all(glimpse.enabled.intersection(t.members) for t in transition_groups(case.model)):
+            self._record(USEFUL, True, "explicit")
+        return trace
+
+    def _check(self, space: StateSpace[Any]) -> None:
+        case, known = self._case, set(self._results)
         space.meter.allow(None)
-        ends = space.reachable - space.reachable
-        for final in case.finals:
-            if space.contains(space.reachable, final):
-                ends |= space.singleton(final)
-        if stuck := space.dead - ends:
-            self._record(COMPLETES, False, space.engine)
-        improper = reduce(or_, map(self._covering, case.signs), ends) - ends
-        self._record(PROPER, not improper, space.engine)
-        dead = [t for t in transition_groups(case.model) if not space.enabling(t.members)]
-        note = f"can never fire: {listed(dead)}" if dead else None
-        self._record(USEFUL, not dead, space.engine, note)
+        nothing = space.reachable - space.reachable
+        ends = reduce(or_, map(self._exactly, case.finals), nothing)
+        failures: list[tuple[str, Any, Wording]] = []
         # A dead end explains more than the point of no return, which may be the very start.
-        doomed = stuck or space.reachable - space.until(space.reachable, ends)
-        if not stuck:
+        if COMPLETES not in known and (stuck := space.dead - ends):
+            self._record(COMPLETES, False, space.engine)
+            failures.append((COMPLETES, stuck, case.stuck))
+        if PROPER not in known:
+            improper = reduce(or_, map(self._covering, case.signs), nothing) - ends
+            self._record(PROPER, not improper, space.engine)
+            failures.append((PROPER, improper, case.left_over))
+        transitions = enumerate(() if USEFUL in known else transition_groups(case.model))
+        dead = {index: t for index, t in transitions if not space.enabling(t.members)}
+        if USEFUL not in known:
+            note = f"can never fire: {listed([*dead.values()])}" if dead else None
+            self._record(USEFUL, not dead, space.engine, note)
+        if COMPLETES not in self._results:
+            doomed = space.reachable - space.until(space.reachable, ends)
             self._record(COMPLETES, not doomed, space.engine)
+            failures.append((COMPLETES, doomed, case.trapped))
 
         if not self._traces:
             return
         self._budget.status = "finding traces"
-        if doomed:
-            self._trace(COMPLETES, doomed, case.stuck if stuck else case.trapped)
-        if improper:
-            self._trace(PROPER, improper, case.left_over)
+        for name, states, wording in failures:
+            if states:
+                self._trace(name, states, wording)
         if dead:
-            transition, waiting = self._nearest_miss(dead)
-            self._trace(USEFUL, waiting, partial(case.waiting, transition))
+            index, waiting = self._nearest_miss(list(dead))
+            wording = partial(case.waiting, dead[index].name, case.inputs(index))
+            self._trace(USEFUL, waiting, wording)
 
-    def _covering(self, marking: State) -> Any:
+    def _exactly(self, marking: Totals) -> Any:
+        space = self._space
+        if self._case.model.folding:
+            everywhere = tuple((place, 1) for place in range(len(self._case.model.variables)))
+            return self._covering(marking) & space.at_most(everywhere, sum(marking))
+        is_reached = space.contains(space.reachable, marking)
+        return space.singleton(marking) if is_reached else space.reachable - space.reachable
+
+    def _covering(self, marking: Totals) -> Any:
         states = self._space.reachable
-        for place, tokens in enumerate(marking):
+        for place, tokens in zip(self._case.places, marking, strict=True):
             if tokens:
                 states &= self._holding(place, tokens)
         return states
 
-    def _holding(self, place: int, tokens: int) -> Any:
-        return self._space.at_most(((place, -1),), -tokens)
+    def _holding(self, place: Group, tokens: int) -> Any:
+        return self._space.at_most(tuple((colour, -1) for colour in place.members), -tokens)
 
-    def _nearest_miss(self, dead: list[Group]) -> tuple[Group, Any]:
+    def _nearest_miss(self, dead: list[int]) -> tuple[int, Any]:
         """A dead transition, and states that mark as many of its inputs as can be together.
 
         One that gets no token at all is likely dead only because an earlier one is.
@@ -135,33 +170,26 @@ class Soundness:
         self._space.meter.allow(None)
         for transition in dead:
             states, is_fed = self._space.reachable, False
-            for place, takes, *_ in arcs_of(self._case.model, transition.members[0]):
-                if takes and (marked := states & self._holding(place, 1)):
+            for place, takes in self._case.inputs(transition):
+                if marked := states & self._holding(place, 1):
                     states, is_fed = marked & self._holding(place, takes) or marked, True
             if is_fed:
                 return transition, states
         return dead[0], self._space.reachable
 
-    def _check_unbounded(self, pump: Pump) -> None:
+    def _show_growth(self, pump: Pump) -> None:
         case = self._case
+        # If what piles up holds no step back, a case that ends without it also ends beside it.
+        self._growth_is_unsound = case.signs == case.finals and _is_inert(case.model, pump)
         first, last = len(pump.prefix) + 1, len(pump.prefix) + len(pump.cycle)
         steps = f"step {last}" if first == last else f"steps {first} to {last}"
-        growing = listed([place for place in case.places if place.id in pump.growing])
+        names = Names(case.model).places
+        growing = listing([names[place] for place in pump.growing], "and", quote=False)
         self._shown.insert(1, BOUNDED)
         self._record(BOUNDED, False, "explicit", f"tokens pile up in {growing}")
         self._show(
             BOUNDED, Trace(pump.prefix + pump.cycle), lambda _: f"{steps} can repeat for ever"
         )
-
-        glimpse = Glimpse(case.model, self._budget)
-        if all(glimpse.enabled.intersection(t.members) for t in transition_groups(case.model)):
-            self._record(USEFUL, True, "explicit")
-        if trace := glimpse.trace_to(glimpse.dead.difference(case.finals).__contains__):
-            self._record(COMPLETES, False, "explicit")
-            self._show(COMPLETES, trace, case.stuck)
-        if trace := glimpse.trace_to(lambda state: case.surplus(state) is not None):
-            self._record(PROPER, False, "explicit")
-            self._show(PROPER, trace, case.left_over)
 
     def _trace(self, name: str, goal: Any, wording: Wording) -> None:
         space, model = self._space, self._case.model
@@ -194,3 +222,15 @@ class Soundness:
         result = self._results[name]
         notes = "; ".join(filter(None, [result.note, note]))
         self._results[name] = replace(result, trace=trace, note=notes)
+
+
+def _is_inert(net: Model, pump: Pump) -> bool:
+    """Whether the tokens that pile up are never reset, inhibit nothing and preempt nothing."""
+    growing = {index for index, place in enumerate(net.variables) if place.id in pump.growing}
+    lowest = min(event.priority for event in net.events)
+    return not any(
+        factor.resets or factor.high < MAX_VALUE or (event.priority > lowest and factor.low > 0)
+        for event, factors in zip(net.events, net.factors, strict=True)
+        for factor in factors
+        if factor.variable in growing
+    )

@@ -76,7 +76,8 @@ def _rates_problem(model: Model, format: str) -> str | None:
 
 def _losses(model: Model) -> Iterator[str]:
     """What is no part of the net's behaviour, and that a user may still miss."""
-    if model.folding is not None:
+    drawn = (*model.folding.places, *model.folding.transitions) if model.folding else ()
+    if any(node.parts or len(node.members) != 1 for node in drawn):
         yield "the net is written unfolded, so formulas must name the unfolded nodes"
     if model.constants:
         values = ", ".join(f"{name}={value}" for name, value in model.constants.items())
