@@ -223,3 +223,22 @@ def test_the_corpus(name):
             assert value(model, row["property"]) == pytest.approx(float(row["value"]), 1e-5), row
             count = satura.count(model, full=True, engine="explicit")
             assert (count.states, count.edges) == (int(row["states"]), int(row["transitions"])), row
+
+
+@pytest.mark.parametrize(
+    ("p", "q"), [("0.7", "0.3"), ("0.9", "0.1"), ("1/3", "2/3"), ("pow(0.7,2)", "max(0,1-0.49)")]
+)
+def test_a_remainder_of_zero_leaves_no_transition(p, q, tmp_path):
+    text = f"""dtmc const double p = {p}; const double q = {q}; module m x : [0..3];
+        [] x=0 -> p:(x'=1) + q:(x'=2) + 1-p-q:(x'=3); endmodule"""
+    model = load_text(tmp_path / "m.pm", text)
+    assert satura.count(model).states == 3
+    assert satura.check(model, "P>=1 [ F x=1 | x=2 ]")[0].verdict
+
+
+def test_a_small_remainder_keeps_its_digits(tmp_path):
+    text = """dtmc const double p = 0.999999999999; module m x : [0..2];
+        [] x=0 -> p:(x'=1) + 1-p:(x'=2); endmodule"""
+    asked = ["P=? [ F x=2 ]", "P<1e-12 [ F x=2 ]"]
+    value, bound = satura.check(load_text(tmp_path / "m.pm", text), asked)
+    assert (value.value, bound.verdict) == (1e-12, None)

@@ -9,7 +9,7 @@ from satura.model.errors import LimitError
 from satura.model.expressions import Operator
 from satura.stochastic.chain import EPSILON, Bounds, Mask, Reals
 
-# A model's numbers are doubles, so its 1 - 0.9999 is not quite the 0.0001 of a bound.
+# A model's numbers are doubles, so its 1 - x/10000 may just miss the 0.0001 of a bound.
 TOO_CLOSE = 1e-10
 
 _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "ratio": np.divide, "pow": np.power}

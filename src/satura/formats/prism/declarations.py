@@ -107,7 +107,7 @@ class Declarations:
             return self._expressions.compile(children(node)[0], self.resolve, wanted)
         type: Type = next((_TYPES[word] for word in tokens(node)[:2] if word in _TYPES), "int")
         if name not in self._given:
-            return literal(self._expressions.constant(children(node)[0], self.resolve, type), type)
+            return self._expressions.typed_constant(children(node)[0], self.resolve, type)
         if not _fits(value := self._given[name], type):
             raise self._source.error(f"{name} is of type {type}, so it cannot be {value!r}", node)
         return literal(value, type)

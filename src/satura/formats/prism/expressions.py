@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from lark import Token
 
+from satura.formats.prism.exact import as_written, computed
 from satura.logic.source import Node, Source, children, tokens
 from satura.model.budget import Budget
 from satura.model.expressions import MAX_VALUE, Expression, Operation, Operator, Read, Real
@@ -30,6 +32,7 @@ class Typed(NamedTuple):
     type: Type
     size: int = 1
     depth: int = 1
+    exact: Fraction | None = None  # of a real constant that was computed
 
 
 Resolver = Callable[[Token], Typed]  # what a name, or a quoted label, stands for
@@ -60,7 +63,18 @@ class Expressions:
 
     def constant(self, node: Node, names: Resolver, wanted: Type) -> int | float:
         """A real that is whole may stand for an integer."""
-        value = self.compile(node, names, "double" if wanted == "int" else wanted).value
+        found = self.compile(node, names, "double" if wanted == "int" else wanted)
+        return self._number_of(found.value, wanted, node)
+
+    def typed_constant(self, node: Node, names: Resolver, wanted: Type) -> Typed:
+        if wanted != "double":
+            return literal(self.constant(node, names, wanted), wanted)
+        found = self.compile(node, names, wanted)
+        return literal(self._number_of(found.value, wanted, node), wanted)._replace(
+            exact=found.exact
+        )
+
+    def _number_of(self, value: Any, wanted: Type, node: Node) -> int | float:
         if not isinstance(value, int | Real):
             raise self.source.error("this has to be a constant that fits in 64 bits", node)
         number = value.value if isinstance(value, Real) else value
@@ -88,6 +102,11 @@ class Expressions:
 
     def _apply(self, operator: Operator, type: Type, *operands: Typed) -> Typed:
         value = self._operate(operator, [operand.value for operand in operands])
+        if isinstance(value, Real):
+            known = [part.exact or as_written(part.value) for part in operands]
+            fractions = [part for part in known if part is not None]
+            if fractions == known and (exact := computed(operator, fractions)) is not None:
+                return Typed(Real(float(exact)), type, exact=exact)
         if isinstance(value, int | Real):
             return Typed(value, type)
         size, depth = sum(part.size for part in operands), max(part.depth for part in operands)
