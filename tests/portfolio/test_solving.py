@@ -172,6 +172,6 @@ def test_another_engine_finds_a_trace_that_is_too_slow_on_the_diagram(eager, mod
     monkeypatch.setattr("satura.ctl.allowance.Allowance.check", endless)
     monkeypatch.setattr(solving.Portfolio, "_open", after_the_verdict)
     model = satura.load(models / "philosophers.spn", {"N": 3})
-    (result,) = satura.check(model, timeout=30)
+    (result,) = satura.check(model, "deadlock-free", timeout=30)
     assert (result.verdict, result.engine) == (False, "mdd")
     assert satura.replay(model, result.trace).valid

@@ -75,8 +75,6 @@ class Attempt:
                 return result
             self._reduce(job)
             self._may_reduce = False
-        if isinstance(self._query, Maximum):
-            return self._told(self._maximum(self._query, job), job)
         return self._told(self._search(job), job)
 
     def _reduce(self, job: Job) -> None:
@@ -101,7 +99,7 @@ class Attempt:
         """With no `work`, until it is decided."""
         traces = self._setting.traces
         if isinstance(self._query, Maximum):
-            return None
+            return self._maximum(self._query, job, work)
         if self._target is not None and self._setting.may_hunt:
             return self._hunt(self._target, job)
         if self._setting.without == ON_THE_FLY:
@@ -114,12 +112,12 @@ class Attempt:
                 return None
         return Result(name="", engine=ON_THE_FLY, **finding._asdict())
 
-    def _hunt(self, target: Formula, job: Job) -> Result:
-        traces = self._setting.traces
-        hunt = Hunt(
-            self._model, [target], job, seed=next(self._seeds), influences=self._influences(job)
-        )
+    def _hunt(self, target: Formula, job: Job, work: int | None = None) -> Result | None:
+        traces, seed = self._setting.traces, next(self._seeds)
+        hunt = Hunt(self._model, [target], job, seed=seed, influences=self._influences(job))
         while not (findings := hunt.run(TURN, shorten=traces)):
+            if work is not None and hunt.meter.work > work:
+                return None
             while self._suggestions:
                 hunt.suggest(0, self._suggestions.pop())
         return result_of(findings[0], traces=traces)
@@ -133,17 +131,28 @@ class Attempt:
             self._suggestions.append(solution.firings)
         return None
 
-    def _maximum(self, query: Maximum, job: Job) -> Result | None:
-        """Looks for a state that meets the state equation's bound, and else for the next value."""
+    def _maximum(self, query: Maximum, job: Job, work: int | None) -> Result | None:
+        """Looks for a state that meets a bound, and else for the next value.
+
+        With little `work`, the bound is the one that the invariants give.
+        """
         if not (self._setting.may_solve and self._setting.may_hunt):
             return None
         least = sum(weight * self._model.initial_state[place] for place, weight in query.terms)
-        if (most := self._equation(job).greatest(query.terms, least)) is None:
-            return None
+        if work is None:
+            most = self._equation(job).greatest(query.terms, least)
+        else:
+            most = self._setting.facts(job).greatest(query.terms)
         engine = EQUATION
-        while most > least and not self._hunt(Comparison(query.terms, ">=", most), job).verdict:
+        while most is not None and most > least:
+            if (found := self._hunt(Comparison(query.terms, ">=", most), job, work)) is None:
+                return None
+            if found.verdict:
+                break
+            if work is not None:
+                return None
             most, engine = most - 1, SEARCH
-        return Result(name="", value=most + query.offset, engine=engine)
+        return None if most is None else Result(name="", value=most + query.offset, engine=engine)
 
     def _influences(self, job: Job) -> Influences | None:
         return self._setting.influences(job) if self._reduction is None else None
