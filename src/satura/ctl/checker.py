@@ -95,8 +95,8 @@ class Checker:
     def run(self, explore: Explore) -> None:
         """Calls `explore` only if something is left open."""
         self.decide_initially()
-        automata = {i: q for i, q in self._open().items() if self._goes_first(q)}
-        self._search(automata, _HEAD_START * len(automata))
+        first = {i: q for i, q in self._open().items() if self._goes_first(q)}
+        self._search(first, _HEAD_START * len(first))
         with suppress(_SettledError):
             self._stop_if_settled()
             if (space := self._explore(explore)) is not None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
+from operator import attrgetter
 
 from satura.ctl.answers import Answers
 from satura.logic.syntax import Fairness, Property
@@ -17,6 +18,8 @@ from satura.portfolio.solving import Portfolio
 
 # With no time limit, the second engines get this much, or so many times what the first took.
 _LEAST_SECONDS, _SLOWER = 20, 10
+
+_substance = attrgetter("verdict", "value", "unreached")
 
 
 def cross_check(
@@ -37,17 +40,10 @@ def cross_check(
         asked = [properties[index] for index in indexes]
         found, reason = Answers(prop.name for prop in asked), None
         share, tracing = Share(budget, seconds), traces and without is None
+        share.deadline = time.monotonic() + seconds
+        task = model, asked, found, options, share
         try:
-            Portfolio(
-                model,
-                asked,
-                found,
-                options,
-                share,
-                traces=tracing,
-                fairness=fairness,
-                without=without,
-            ).run()
+            Portfolio(*task, traces=tracing, fairness=fairness, without=without).run()
         except (LimitError, MemoryError) as error:
             reason = reason_for(error)
         share.cancel()
@@ -81,11 +77,7 @@ def cross_check(
 def _compare(first: Result, second: Result, index: int, answers: Answers) -> None:
     if not second.decided:
         return
-    if (first.verdict, first.value, first.unreached) != (
-        second.verdict,
-        second.value,
-        second.unreached,
-    ):
+    if _substance(first) != _substance(second):
         raise DisagreementError(f"on {first.name}: the {_answer(first)}, and the {_answer(second)}")
     confirmed = replace(first, confirmed_by=second.engine)
     answers.record(index, **{part.name: getattr(confirmed, part.name) for part in fields(Result)})

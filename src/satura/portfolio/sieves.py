@@ -1,5 +1,6 @@
 """Two cheap passes over all targets at once: walks find most, and algebra refutes the rest."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
@@ -59,7 +60,7 @@ class Sieves:
             except OutOfWorkError:
                 allowances[goal.key] = allowance
             else:
-                allowances[goal.key] = float("inf")
+                allowances[goal.key] = math.inf
                 if solution is None:
                     self._close(goal.key, Result(name="", verdict=False, engine=EQUATION))
                 elif solution.firings:
@@ -75,7 +76,7 @@ class Sieves:
 
         while True:
             goals = self._open()
-            if (least := min(map(due, goals), default=float("inf"))) == float("inf"):
+            if (least := min(map(due, goals), default=math.inf)) == math.inf:
                 job.sleep()
                 continue
             for goal in goals:
@@ -88,17 +89,14 @@ class Sieves:
     def _glance(self, goals: list[Goal], bench: Bench) -> None:
         """Most targets are met at once, by a search that takes far less to set up than walks."""
         work = max(_GLANCES_WORK // max(len(goals), _FEW_GOALS), 1)
-        may_search = self._setting.without != ON_THE_FLY
+        may_search, traces = self._setting.without != ON_THE_FLY, self._setting.traces
         for goal in goals:
             assert isinstance(goal.query, Formula)
             self._glanced.add(goal.key)
-            if (
-                goal.key in self.goals
-                and may_search
-                and (goal.is_probe or not self._setting.traces)
-            ):
+            # Walks give the shorter traces.
+            if may_search and goal.key in self.goals and (goal.is_probe or not traces):
                 node = bench.graph.add(goal.query)
-                search = BranchingSearch(bench, node, traces=self._setting.traces)
+                search = BranchingSearch(bench, node, traces=traces)
                 if (finding := search.advance(work)) is not None:
                     self._close(goal.key, Result(name="", engine=ON_THE_FLY, **finding._asdict()))
 
