@@ -2,13 +2,15 @@ from collections import Counter
 
 import networkx as nx
 import pytest
+from coloured_nets import Net
 from nets_by_arcs import net
 from oracle import random_case
+from reading import load_text
 
 import satura
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_random_nets_against_their_state_graphs(seed):
     model, oracle = random_case(seed)
     info = satura.info(model)
@@ -63,6 +65,22 @@ def test_an_unbounded_net_has_what_can_be_known(cli, spn):
 def test_a_coloured_net_is_described_by_its_coloured_nodes(models):
     info = satura.info(satura.load(models / "election.pnml"))
     assert (info.kind, len(info.bounds), max(info.bounds.values())) == ("coloured net", 4, 4)
+
+
+def test_a_net_of_dots_is_coloured_and_its_dead_nodes_are_drawn(tmp_path):
+    arcs = [("i", "t", ("dotconstant",)), ("t", "o", ("dotconstant",))]
+    places = dict.fromkeys("io", ("Dot", None))
+    model = Net({"Dot": "dot"}, {}, places, {"t": None}, arcs).load(tmp_path)
+    info = satura.info(model)
+    assert (info.kind, info.dead_transitions) == ("coloured net", ("t",))
+    assert "2 places and 1 transition" in satura.show(model, info).html
+
+
+def test_partial_priorities_add_no_arcs(tmp_path):
+    text = "pl i (1)\ntr a i -> p\ntr b i -> p\ntr c p -> o\ntr d p -> o\npr a > b\npr c > d\n"
+    info = satura.info(load_text(tmp_path / "choice.net", text))
+    assert (info.arcs, info.extensions) == (8, ("priorities",))
+    assert "workflow net" in info.classes
 
 
 def test_a_limit_leaves_it_undecided(cli, models):

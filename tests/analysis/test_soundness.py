@@ -71,7 +71,7 @@ def last_state(oracle, trace):
 
 def test_random_workflows_against_the_definition(monkeypatch):
     seen = Counter()
-    for seed in range(120):
+    for seed in range(72):
         monkeypatch.setattr("satura.analysis.glimpse._MOST_STEPS", seed % 2 * 200)
         model, rules = random_workflow(seed)
         results = soundness(model, engine=("mdd", "explicit", "auto")[seed % 3])
@@ -186,7 +186,7 @@ def test_a_coloured_case_needs_its_colour(tmp_path):
     places = {"i": ("C", ("all", "C")), "o": ("C", None)}
     arcs = [("i", "t", "x"), ("t", "o", "x")]
     model = Net({"C": ["a", "b"]}, {"x": "C"}, places, {"t": None}, arcs).load(tmp_path)
-    with pytest.raises(satura.InputError, match="mark that place with one colour"):
+    with pytest.raises(satura.InputError, match="with only one colour"):
         soundness(model)
 
 

@@ -28,6 +28,14 @@ def test_an_unbounded_net_has_no_coverage(cli, spn):
     refused = cli("walk", path, "--steps", "10x")
     assert refused.status == 2
     assert "unbounded" in refused.err and "--steps 1000000" in refused.err
+    assert "no state graph" in cli("walk", path, "--shape").err
+
+
+def test_a_graph_that_proves_too_large_loses_no_run(cli, mutex, monkeypatch):
+    monkeypatch.setattr("satura.coverage.graph.MOST_STATES", 2)
+    outcome = cli("walk", mutex, "--shape", "--count-timeout", 0, "--steps", 9, "--json")
+    assert (outcome.status, len(outcome.json["runs"])) == (3, 5)
+    assert "at most 2 states" in outcome.json["reason"]
 
 
 def test_a_timeout_keeps_the_finished_runs(cli, mutex, monkeypatch):

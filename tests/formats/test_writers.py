@@ -69,7 +69,7 @@ def in_place_order(model, back):
 @pytest.mark.parametrize("make", [awkward_net, lambda seed: random_case(seed)[0]])
 def test_out_and_back_keeps_the_state_graph_and_the_verdicts(tmp_path, make, extension):
     path, kept = tmp_path / f"net.{extension}", 0
-    for seed in range(30):
+    for seed in range(30 if extension == "net" else 16):  # Tina refuses many
         model = make(seed)
         resets = any(factor.resets for factors in model.factors for factor in factors)
         if extension == "net" and (resets or final_markings(model)):

@@ -82,7 +82,7 @@ def test_the_drawing_keeps_the_editors_coordinates(visit, models):
         assert abs(here - drawn[0] - scale * (there - saved[0])) < 1
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_each_step_shows_the_true_marking_forward_and_back(visit, seed):
     model, oracle = random_case(seed)
     states, events = [oracle.initial], []

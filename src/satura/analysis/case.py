@@ -33,7 +33,7 @@ def case_of(net: Model, workflow: Workflow) -> "Case | None":
     if len(source.members) != 1 and not workflow.flaws:
         raise InputError(
             f"a case starts with one token in {source.name}, and the file does not say which: "
-            "mark that place with one colour"
+            "mark that place, and with only one colour"
         )
     if len(source.members) != 1 or net.variables[first := source.members[0]].high == 0:
         return None

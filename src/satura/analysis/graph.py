@@ -65,7 +65,7 @@ class NetGraph:
             "inhibitor arcs": self._inhibits,
             "reset arcs": self._resets,
             "capacities": any(place.high is not None for place in self._model.variables),
-            "priorities": self._model.has_priorities,
+            "priorities": self._model.has_priorities or bool(self._folding and self._folding.plain),
         }
         return [name for name, is_present in present.items() if is_present]
 

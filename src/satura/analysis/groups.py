@@ -20,9 +20,7 @@ def listed(groups: Sequence[Group]) -> str:
 
 
 def is_coloured(model: Model) -> bool:
-    """Partial priorities also fold a net, but give it no colours."""
-    folding = model.folding
-    return folding is not None and any(f.parts for f in (*folding.places, *folding.transitions))
+    return model.folding is not None and model.folding.plain is None
 
 
 def place_groups(model: Model) -> list[Group]:
@@ -52,16 +50,15 @@ def drawn_arcs(model: Model, transition: int) -> list[Arcs]:
     """Indexes are those of the groups. A coloured arc counts as one of weight 1."""
     if model.folding is None:
         return arcs_of(model, transition)
-    family, is_weighted = model.folding.transitions[transition], not is_coloured(model)
+    if model.folding.plain is not None:
+        return arcs_of(model.folding.plain, transition)
     arcs: dict[int, Arcs] = {}
-    for kind, place, text in family.links:
+    for kind, place, _ in model.folding.transitions[transition].links:
         arc = arcs.get(place, Arcs(place, 0, 0))
-        weight = int(text) if is_weighted and text.isdecimal() else 1
         arcs[place] = arc._replace(
-            takes=weight if kind in ("input", "read") else arc.takes,
-            gives=weight if kind in ("output", "read") else arc.gives,
-            inhibits=weight if kind == "inhibitor" else arc.inhibits,
-            resets=arc.resets or kind == "reset",
+            takes=int(arc.takes or kind in ("input", "read")),
+            gives=int(arc.gives or kind in ("output", "read")),
+            inhibits=1 if kind == "inhibitor" else arc.inhibits,
         )
     return list(arcs.values())
 

@@ -84,7 +84,7 @@ class Profiling:
             transitions=len(model.events if is_coloured(model) else self._transitions),
             tokens=sum(model.initial_state),
         )
-        graph = NetGraph(model, self._budget, as_drawn=False)
+        graph = NetGraph(model, self._budget, as_drawn=not is_coloured(model))
         classes, extensions = tuple(graph.classes()), tuple(graph.extensions)
         self._note(arcs=graph.arc_count, classes=classes, extensions=extensions)
         found = self._semiflows(model)

@@ -23,6 +23,7 @@ from satura.model.budget import Budget, Share
 from satura.model.errors import InputError, LimitError, OutOfTimeError
 from satura.model.results import reason_for
 from satura.model.system import Model
+from satura.model.trace import UnboundedError
 from satura.model.walks import MethodResult, WalkRun, Walks
 from satura.portfolio.executors import Workers
 from satura.portfolio.explore import explore
@@ -108,7 +109,10 @@ class Walking:
             from satura.coverage.graph import graph_shape, state_graph
 
             budget.status = "building the state graph"
-            self.graph = state_graph(model, budget)
+            try:
+                self.graph = state_graph(model, budget)
+            except InputError as error:  # with no count, its size is known only now
+                return self._note(reason=str(error))
             self._note(shape=graph_shape(self.graph, budget))
 
     def result(self, reason: str | None) -> Walks:
@@ -145,6 +149,8 @@ class Walking:
             why = f"counting took over {seconds:.3g} s; see --count-timeout"
         except (LimitError, MemoryError) as error:
             why = reason_for(error)
+            if self._request.shape and isinstance(error, UnboundedError):
+                raise InputError(f"{why}, so it has no state graph to describe or save") from None
         self._note(uncounted=why)
         amounts.require_absolute(self._steps, self._memory, why)
 

@@ -6,11 +6,10 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple
 
-from satura.model.arcs import arcs_of
 from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
 from satura.model.expressions import MAX_VALUE, Expression, compare
-from satura.model.folding import ArcKind, Family, Folding, Link
+from satura.model.folding import Family, Folding
 from satura.model.system import Event, Model
 
 MAX_CASES = 10_000  # of one transition
@@ -89,7 +88,7 @@ def _split(net: Model, above: list[int], budget: Budget) -> Model:
                 raise InputError(f"the partial priorities {problem}; {advice}", event.position)
         guards = [tuple(_guard(case)) for case in cases] or [_never(net, event)]
         members = range(len(events), len(events) + len(guards))
-        families.append(Family(event.id, event.label, members, links=_links(net, len(families))))
+        families.append(Family(event.id, event.label, members))
         for number, guard in enumerate(guards, start=1):
             id = event.id
             while len(guards) > 1 and id in ids:
@@ -97,7 +96,7 @@ def _split(net: Model, above: list[int], budget: Budget) -> Model:
             ids.add(id)
             events.append(replace(event, id=id, guard=guard))
     places = (Family(v.id, v.name, range(at, at + 1)) for at, v in enumerate(net.variables))
-    return replace(net, events=tuple(events), folding=Folding(tuple(places), tuple(families)))
+    return replace(net, events=tuple(events), folding=Folding(tuple(places), tuple(families), net))
 
 
 def _outside(box: Box, hole: Box) -> Iterator[Box]:
@@ -130,15 +129,3 @@ def _never(net: Model, event: Event) -> tuple[Expression, ...]:
     if not net.variables:
         raise InputError("a net with partial priorities needs a place", event.position)
     return (*event.guard, compare(0, "<=", -1))
-
-
-def _links(net: Model, event: int) -> tuple[Link, ...]:
-    links: list[Link] = []
-    for place, takes, gives, inhibits, _ in arcs_of(net, event):
-        weights: dict[ArcKind, int | None] = {
-            "input": takes,
-            "output": gives,
-            "inhibitor": inhibits,
-        }
-        links += [Link(kind, place, str(weight)) for kind, weight in weights.items() if weight]
-    return tuple(links)

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from satura.model.system import Model
 
 ArcKind = Literal["input", "output", "read", "inhibitor", "reset"]
 
@@ -57,3 +60,5 @@ class Family(NamedTuple):
 class Folding(NamedTuple):
     places: tuple[Family, ...]
     transitions: tuple[Family, ...]
+    # Partial priorities also fold a net, but give it no colours. This is that net without them.
+    plain: "Model | None" = None

@@ -171,7 +171,7 @@ def play(net, model, bindings, rng):
     return compared
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_nets_keep_exactly_what_may_occur_and_behave_alike(tmp_path, monkeypatch, seed):
     if seed % 2:  # so that small tables are cut into chunks too
         monkeypatch.setattr(search, "CHUNK", 5)

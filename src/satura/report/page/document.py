@@ -118,7 +118,7 @@ def _summary(model: Model) -> str:
     size = f"{plural(len(model.variables), 'place')} and {plural(len(model.events), 'transition')}"
     if model.folding is None:
         return f"A Petri net with {size}."
-    places, transitions = map(len, model.folding)
+    places, transitions = len(model.folding.places), len(model.folding.transitions)
     folded = f"{plural(places, 'place')} and {plural(transitions, 'transition')}"
     if not is_coloured(model):
         return f"A Petri net with {folded}."

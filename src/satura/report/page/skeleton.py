@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from satura.analysis.groups import is_coloured
 from satura.model.arcs import arcs_of
 from satura.model.budget import Budget
 from satura.model.folding import Family, Link
@@ -28,11 +27,11 @@ class Skeleton:
     def __init__(self, model: Model, budget: Budget) -> None:
         self.model = model
         self._budget = budget
-        self._is_coloured = is_coloured(model)
+        self._plain = model.folding.plain if model.folding else model
         self.places: Sequence[Family]
         self.transitions: Sequence[Family]
         if model.folding:
-            self.places, self.transitions = model.folding
+            self.places, self.transitions, _ = model.folding
         else:
             self.places = [
                 Family(v.id, v.name, range(index, index + 1), point=v.point)
@@ -51,10 +50,9 @@ class Skeleton:
         return len(self.places) + len(self.transitions)
 
     def links(self, transition: int) -> Sequence[Link]:
-        family = self.transitions[transition]
-        if self._is_coloured:
-            return family.links
-        return list(_plain_links(self.model, family.members[0]))
+        if self._plain is None:
+            return self.transitions[transition].links
+        return list(_plain_links(self._plain, transition))
 
     def whole(self) -> Part:
         first = len(self.places)
