@@ -123,6 +123,40 @@ def test_runs_that_break_a_lower_bound(method, models):
         assert 0.0015 < found.probability <= 1 - 0.999**3
 
 
+@pytest.mark.parametrize("kind", ["dtmc", "mdp"])
+def test_runs_that_miss_a_deadline(kind, tmp_path):
+    """Asked for nearly all of the mass, each method has to find just that."""
+    random, tried = Random(kind), 0
+    while tried < SEEDS:
+        rows, steps = chains.random_rows(random, 6, kind=kind), random.randint(1, 5)
+        hold, goal = {0, 1, 2, 3, random.choice([0, 4])}, {5}
+        if not 0 < (truth := chains.stepped(rows, hold, goal, 0, steps, min)[0]) < 1:
+            continue
+        tried += 1
+        model = load_text(tmp_path / "m.pm", chains.prism_text(rows, kind, a=hold, b=goal))
+        formula = f'P>={float(truth) + 1e-8} [ "a" U<={steps} "b" ]'
+        for method in METHODS:
+            found = satura.explain(model, formula, method=method, heuristic=random.random() < 0.5)
+            assert found.verdict is False
+            assert 1 - truth - 1e-8 < found.probability <= 1 - truth
+            assert all(satura.replay(model, path.trace).valid for path in found.paths)
+
+
+def test_no_deadline_is_explained_in_continuous_time(models):
+    with pytest.raises(satura.InputError, match="only without a time bound"):
+        satura.explain(load(models / "repair.spn"), "P>0.9 [ F<=2 up=0 ]")
+
+
+def test_the_built_in_labels(spn):
+    net = """place a = 1, b, c
+        transition end: a -> b rate 1  transition go: a -> c rate 3
+        transition back: c -> a rate 1"""
+    model = load(spn(net))
+    found = satura.explain(model, 'P<=0.2 [ "init" U "deadlock" & b=1 ]')
+    assert (found.value, found.paths[0].trace.events) == (0.25, ("end",))
+    assert found.probability == pytest.approx(0.25)
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(
     "formula",
@@ -212,7 +246,6 @@ def test_a_timeout_gives_the_mass_so_far(cli, models):
         ("AG sent<2", "takes a bound on a probability"),
         ("P<0.1 [ X sent=1 ]", "takes no X"),
         ("P<0.1 [ G sent=1 ]", "have no end"),
-        ("P>0.9 [ F<=2 sent=1 ]", "only without a time bound"),
         ("P<0.1 [ F P>0 [ X sent=1 ] ]", "plain conditions"),
     ],
 )

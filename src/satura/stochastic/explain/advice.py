@@ -42,6 +42,7 @@ class Advice:
         if question.seeks_failure:
             hold, goal = ~goal, ~reaching(chain, hold, goal, maximise=False)
         self._until = Until(hold, goal, 0, question.horizon)
+        self._ends = (hold if question.has_deadline else goal).astype(float)  # at the horizon
         self.goals = np.zeros(self.size, bool)
         self.goals[space.numbers] = goal
         self.goals &= self._raw.kinds != VANISHING
@@ -57,7 +58,8 @@ class Advice:
         """The checker's probabilities as costs, lowered where an edge would gain on them."""
         from scipy.sparse.csgraph import dijkstra
 
-        size, chances = self.size, self._offending.high
+        size = self.size
+        chances = self._ends if self._question.has_deadline else self._offending.high
         promising = np.flatnonzero(chances > NEGLIGIBLE)
         sources, targets, costs = self._edges()
         tails = np.concatenate([targets, np.full(len(promising), size)])
@@ -78,7 +80,7 @@ class Advice:
             low, high = self._offending
             is_good = chain.matrix @ high >= low[chain.owners] * (1 - PRECISION * 1e-5)
             return [self._raw.events[attractor(chain, hold, goal, allowed=is_good)[1]]]
-        values, choices = goal.astype(float), []
+        values, choices = self._ends, []
         for _ in range(int(self._question.horizon)):
             chain.budget.check()
             by_row = chain.matrix @ values

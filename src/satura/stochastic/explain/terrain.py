@@ -20,8 +20,8 @@ class Spot(NamedTuple):
 
 
 class Terrain:
-    """A decision process follows the advice's scheduler. If that counts the steps, a node is a
-    state after so many; else it is just a state.
+    """A decision process follows the advice's scheduler. If that counts the steps, or a deadline
+    does, a node is a state after so many; else it is just a state.
 
     In continuous time, loops are left out, since they change nothing. With a time bound, an edge
     also races against a clock of that mean, so that a slow path is dear.
@@ -46,7 +46,8 @@ class Terrain:
         self._failures = advice.goals if advice and question.seeks_failure else None
         self._estimates = advice.estimates if advice and heuristic else None
         self._scheduler = advice.scheduler if advice and model.markov == "mdp" else None
-        counts_steps = self._scheduler is not None and self.horizon < math.inf
+        self._has_deadline = question.has_deadline
+        counts_steps = self.horizon < math.inf and (model.markov == "mdp" or self._has_deadline)
         self._stride = advice.size if advice and counts_steps else 0
         self._hurry = 1 / self.horizon if self.is_timed and self.horizon > 0 else 0
 
@@ -89,7 +90,9 @@ class Terrain:
         is_goal = bool(
             goal and not is_vanishing if self._failures is None else self._failures[state]
         )
-        if is_goal or (self._stride and taken == self.horizon):
+        is_last = self._stride > 0 and taken == self.horizon
+        is_goal |= is_last and self._has_deadline and not goal
+        if is_goal or is_last:
             steps = []
         elif self._scheduler is not None:
             chosen = int(self._scheduler[taken][state])
