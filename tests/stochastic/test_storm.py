@@ -7,7 +7,7 @@ from reading import load_text
 
 import satura
 
-stormpy = pytest.importorskip("stormpy")
+stormpy = pytest.importorskip("stormpy", reason="it needs the `reference` extra")
 
 
 def program(random, kind):
