@@ -1,8 +1,9 @@
 """Fires a trace again, to tell what each of its steps changes."""
 
-from satura.explicit.replay import Replay, replay
+from satura.explicit.replay import Replay, replay, start_of
 from satura.model.budget import Budget
 from satura.model.caching import cached_property
+from satura.model.printing import state_text
 from satura.model.system import Model
 from satura.model.trace import Trace
 from satura.report.text import Names, step_lines
@@ -19,6 +20,8 @@ class Narrator:
 
     def lines(self, trace: Trace, replayed: Replay, *, abridged: bool) -> list[str]:
         lines = step_lines(replayed.steps, self._names, abridged=abridged)
+        if self._model.starts and (start := start_of(self._model, trace)) is not None:
+            lines.insert(0, f"    from the initial state {state_text(self._model, start)}")
         if replayed.ends_dead:
             lines.append("    then nothing can fire")
         elif replayed.valid and trace.loop_start is not None:

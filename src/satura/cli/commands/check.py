@@ -99,7 +99,7 @@ def _lines(session: Session, results: list[Result]) -> Iterator[str]:
         yield from (f"  never reached: {statement}" for statement in result.unreached)
         if result.trace is not None:
             yield trace_heading(result, len(result.trace.events))
-        if result.trace is not None and result.trace.events:
+        if result.trace is not None and (result.trace.events or session.model.starts):
             narrator = narrator or Narrator(session.model, budget)
             try:
                 replayed = narrator.replay(result.trace)
