@@ -128,6 +128,13 @@ def test_temporal_logic_holds_in_every_initial_state(engine, prism):
     assert satura.count(model, engine=engine).states == 8
 
 
+def test_a_trace_names_its_initial_state(prism, cli, tmp_path):
+    prism(STARTS)
+    assert (
+        "from the initial state (x=3, y=false)" in cli("check", tmp_path / "model.pm", "-fx<3").out
+    )
+
+
 @pytest.mark.parametrize("command", [["orders"], ["walk", "--steps", "20x"], ["info"]])
 def test_the_other_commands(command, prism, cli, tmp_path, models):
     prism(STARTS)
@@ -160,6 +167,10 @@ def test_an_invalid_command_is_named_with_its_state(kind, update, fault, prism):
         lambda: satura.check(model, "EF x=1", traces=False),
         lambda: satura.check(model, "Pmax=? [ F x=1 ]"),
         lambda: satura.explain(model, "P<0.5 [ F x=1 ]"),
+        lambda: satura.compare_orders(model, ["file"]),
+        lambda: satura.walk(model, runs=1),
+        lambda: satura.search(model),
+        lambda: satura.search(model, "G F x=0"),
     ):
         with pytest.raises(satura.InputError, match=message):
             ask()

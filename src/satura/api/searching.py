@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 from satura.ctl.partners import with_partners_seen
 from satura.logic.syntax import Ltl, Never, Property
 from satura.model.budget import Budget, Share
+from satura.model.errors import LimitError
+from satura.model.results import reason_for
 from satura.model.searches import LocalStates, SearchResult
 from satura.model.system import Model
 from satura.portfolio.executors import Workers
@@ -18,6 +20,7 @@ from satura.seeking.plan import Plan, make_plan
 from satura.seeking.quarry import read_quarry
 from satura.seeking.running import Run
 from satura.seeking.settings import Settings
+from satura.stochastic.validity import require_valid_search
 
 if TYPE_CHECKING:
     from satura.explicit.search.ngrams import Lesson
@@ -41,9 +44,19 @@ class Searching:
         self.runs: list[Run] = []  # on this machine; the first is the leader
         self._remote: list[SearchResult] = []
         self._failure: str | None = None
+        self._doubt: str | None = None
         self._local_states: LocalStates | None = None
 
     def run(self, model: Model, budget: Budget) -> None:
+        self._search(model, budget)
+        if (found := self.result(None)).found is not None:
+            try:
+                require_valid_search(model, found.trace, budget)
+            except (LimitError, MemoryError) as error:
+                if found.trace is None:
+                    self._doubt = f"the commands were not shown to be valid: {reason_for(error)}"
+
+    def _search(self, model: Model, budget: Budget) -> None:
         budget.status = "preparing the search"
         quarry = read_quarry(self._formula, self._fairness, model, budget)
         self.description = quarry.description
@@ -76,6 +89,8 @@ class Searching:
         """`reason` says why the work stopped, if it did so early."""
         results = [*(run.result() for run in self.runs[:]), *self._remote]
         expanded = sum(result.expanded for result in results)
+        if self._doubt is not None:
+            return SearchResult(expanded=expanded, reason=self._doubt)
         if decided := [result for result in results if result.found is not None]:
             best = min(decided, key=lambda r: len(r.trace.events) if r.trace else math.inf)
             return replace(best, expanded=expanded)

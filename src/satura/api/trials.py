@@ -15,6 +15,7 @@ from satura.ordering.planner import Planner
 from satura.portfolio.explore import explore
 from satura.portfolio.given import given_order
 from satura.portfolio.options import Options
+from satura.stochastic.validity import require_valid
 from satura.symbolic.reachability import MddExploration
 from satura.symbolic.space import MddSpace
 
@@ -83,12 +84,9 @@ class Trial:
             self.shape = self.shape._replace(widths=space.layers.widths()[::-1])
         if pictures:
             self.sketch = _sketch(space)
-        self._note(
-            states=states,
-            peak_nodes=space.peak_nodes,
-            final_nodes=space.final_nodes,
-            nodes_when_stopped=None,
-        )
+        peak, final = space.peak_nodes, space.final_nodes
+        require_valid(space)
+        self._note(states=states, peak_nodes=peak, final_nodes=final, nodes_when_stopped=None)
 
     def _note(self, **figures: Any) -> None:
         self.result = replace(self.result, **figures)

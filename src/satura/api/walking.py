@@ -28,6 +28,7 @@ from satura.model.walks import MethodResult, WalkRun, Walks
 from satura.portfolio.executors import Workers
 from satura.portfolio.explore import explore
 from satura.portfolio.options import Options, require_one_of
+from satura.stochastic.validity import require_valid
 
 _ENGINES = ("auto", "mdd", "explicit")
 _COUNT_SECONDS = 20
@@ -141,6 +142,7 @@ class Walking:
             # With one job the same order always wins, and so a seed draws the same states.
             space = explore(model, share, Options(engine=self._request.engine, jobs=1))
             share.allow(math.inf)
+            require_valid(space)
             self._census = Census(space)
             self._note(states=self._census.states, engine=space.engine)
             return

@@ -1,9 +1,11 @@
 """Models whose commands make no sense in some reachable state."""
 
+from dataclasses import replace
 from typing import Any
 
 from satura.ctl.space import StateSpace
 from satura.logic.syntax import Invariant, Not, Property, Raises
+from satura.model.budget import Budget
 from satura.model.errors import InputError
 from satura.model.printing import state_text
 from satura.model.system import Model, State
@@ -22,6 +24,24 @@ def require_valid(space: StateSpace[Any]) -> None:
     if signals and space.is_raised(signals):
         signal = next(signal for signal in signals if space.is_raised([signal]))
         raise invalid_step(space.model, signal, space.pick(space.raising([signal])))
+
+
+def require_valid_search(model: Model, trace: Trace | None, budget: Budget) -> None:
+    """A trace rests on its own steps, and the claim that there is none on every state."""
+    if not _invalid_signals(model):
+        return
+    if trace is None:
+        from satura.portfolio.explore import explore
+        from satura.portfolio.options import Options
+
+        budget.status = "checking the commands"
+        require_valid(explore(model, budget, Options(jobs=1)))
+        return
+    from satura.explicit.replay import replay
+
+    for index, step in enumerate(replay(model, trace, budget).steps):
+        if any(fault.kind == "invalid" for fault in step.faults):
+            raise fault_of(model, replace(trace, events=trace.events[:index]))
 
 
 def validity(model: Model) -> list[Property]:
