@@ -110,6 +110,8 @@ class Generator:
                 self.random.randint(0, 1) or len(parts), self.one(self.action, choice, loop)
             )
             parts[1:] = [part if part in (choice, loop) else self.action() for part in parts[1:]]
+        if parts[0].startswith("printf"):  # SPIN would run it in the middle of a rendezvous
+            parts[0] = "skip"
         return f"d_step {{ {'; '.join(parts)} }}"
 
     def statement(self, depth, inside):
