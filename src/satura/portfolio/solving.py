@@ -29,6 +29,7 @@ from satura.portfolio.whole import explorer
 if TYPE_CHECKING:
     from satura.portfolio.board import Board
     from satura.portfolio.crew import Crew
+    from satura.portfolio.tidying import Tidier
 
 HEAD_START_SECONDS = 0.25  # of processor time
 PATIENCE_SECONDS = 3.0  # the least that the others get, with no time limit, once it has failed
@@ -38,7 +39,8 @@ _UPDATE_SHARE = 10  # the coordinator takes at most about one part in this many 
 _MAIN_WEIGHTS = {"net": 6, "program": 15}  # less can be proved of a program without its states
 _OTHER_ENGINE: dict[str | None, str] = {"mdd": "explicit", "explicit": "mdd"}
 _SIDE_MEMORY = 0.6  # of the limit: above it, the others give up their memory to the exploration
-_RETRIES, _RETRY_SECONDS = 4, 0.5  # of a job that met the memory limit; its pauses grow
+_LONE_MEMORY = 0.9  # likewise once it has ended; a run that stays above the limit is stopped
+_RETRY_SECONDS, _LONGEST_PAUSE = 0.25, 2.0  # of a job that met the memory limit; its pauses grow
 # A kernel takes the interpreter's lock every few milliseconds, and must not wait as long for it.
 _SWITCH_SECONDS = 0.0002
 
@@ -50,6 +52,7 @@ class WorkerWarning(RuntimeWarning):
 class _Others(NamedTuple):
     board: "Board"
     crew: "Crew"
+    tidier: "Tidier"
 
 
 class Portfolio:
@@ -124,12 +127,10 @@ class Portfolio:
         def run() -> None:
             try:
                 for retry in count():
-                    if retry > _RETRIES and self._main.is_over:
-                        return
-                    share = 1 if self._main.is_over else _SIDE_MEMORY
+                    share = _LONE_MEMORY if self._main.is_over else _SIDE_MEMORY
                     job.given_memory = int(share * self._budget.max_memory)
                     with suppress(MemoryError):
-                        job.sleep(min(retry, _RETRIES) * _RETRY_SECONDS)
+                        job.sleep(min(retry * _RETRY_SECONDS, _LONGEST_PAUSE))
                         return work(job)
             except LimitError:
                 pass
@@ -162,11 +163,12 @@ class Portfolio:
                     self._others = self._open()
             elif not has_news:
                 self._others.crew.review()
+                self._others.tidier.tidy()
                 if was_idle and self._scheduler.is_idle and self._reports.empty():
                     return
             elif time.monotonic() >= next_update:
                 before, has_news, decided = time.thread_time(), False, len(self._answers.decided)
-                self._update(*self._others)
+                self._update(self._others.board, self._others.crew)
                 next_update = time.monotonic() + _UPDATE_SHARE * (time.thread_time() - before)
             if self._main.is_over and self._budget.deadline == math.inf:
                 now = time.monotonic()
@@ -194,6 +196,7 @@ class Portfolio:
         from satura.portfolio.board import Board
         from satura.portfolio.crew import Crew
         from satura.portfolio.setting import Setting
+        from satura.portfolio.tidying import Tidier
 
         def report(subject: Any, result: Result) -> None:
             self._reports.put((subject, result))
@@ -204,7 +207,7 @@ class Portfolio:
         setting = Setting(model, self._options, traces=self._traces, without=without)
         timed = Budget(timeout=self._budget.deadline - time.monotonic(), max_memory=sys.maxsize)
         board = Board(model, self._properties, self._answers, timed, simplifies=without is None)
-        return _Others(board, Crew(setting, self._start_side, report))
+        return _Others(board, Crew(setting, self._start_side, report), Tidier(self._budget))
 
     def _update(self, board: "Board", crew: "Crew") -> None:
         for index, result in board.update():
