@@ -168,9 +168,12 @@ def test_an_order_file_names_only_the_programs_own_variables(cli, tmp_path):
     assert result.verdict is False
 
 
-def test_a_search_sees_late_partners_too(tmp_path):
+def test_a_search_sees_late_partners_too(cli, tmp_path):
     model = load(tmp_path, MEETINGS.format("atomic { x = 1; c!1 }", "done = 1"))
     assert satura.replay(model, satura.search(model, "F done", fairness="weak").trace).valid
+    flags = ["-f", "F done", "--fair", "weak", "--method", "dfs", "--seeds", 1, "--json"]
+    compared = cli("search", tmp_path / "model.pml", "--compare", *flags).json
+    assert (compared["reachable"], compared["methods"][0]["found"]) == (True, 1)
 
 
 def test_only_strong_fairness_serves_a_waiting_receiver(tmp_path):

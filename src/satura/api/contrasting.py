@@ -69,7 +69,7 @@ class Contrasting:
         self._failure: str | None = None
 
     def run(self, model: Model, budget: Budget, spare_seconds: float = 0) -> None:
-        quarry = read_quarry(self._formula, self._fairness, model, budget)
+        model, quarry = read_quarry(self._formula, self._fairness, model, budget)
         if quarry.broken is not None and not self._is_chosen:
             self._methods = list(FOR_LASSOS)
         plans = {

@@ -8,8 +8,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from satura.ctl.partners import with_partners_seen
-from satura.logic.syntax import Ltl, Never, Property
 from satura.model.budget import Budget, Share
 from satura.model.errors import LimitError
 from satura.model.results import reason_for
@@ -58,13 +56,8 @@ class Searching:
 
     def _search(self, model: Model, budget: Budget) -> None:
         budget.status = "preparing the search"
-        quarry = read_quarry(self._formula, self._fairness, model, budget)
+        model, quarry = read_quarry(self._formula, self._fairness, model, budget)
         self.description = quarry.description
-        if quarry.broken is not None and quarry.fairness:
-            asked = [Property("", quarry.broken)]
-            model, (seen,), rules = with_partners_seen(model, asked, [*quarry.fairness], budget)
-            assert isinstance(seen.query, Ltl | Never)
-            quarry = quarry._replace(broken=seen.query, fairness=rules)
         plan = make_plan(model, quarry, self._settings, budget)
         share = Share(budget)
         self.runs.append(leader := Run(plan, share))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from satura.logic import syntax
 from satura.logic.build import negation
 from satura.logic.standard import deadlock_free
-from satura.logic.syntax import Fairness, Formula, Ltl, Never, Query
+from satura.logic.syntax import Fairness, Formula, Ltl, Never, Property, Query
 from satura.model.budget import Budget
 from satura.model.errors import InputError
 from satura.model.system import Model
@@ -21,14 +21,22 @@ class Quarry(NamedTuple):
     fairness: Sequence[Fairness] = ()
 
 
-def read_quarry(text: str | None, fair: Sequence[str], model: Model, budget: Budget) -> Quarry:
-    """With no text, a deadlock that is no valid end. The text may name a property of the model."""
+def read_quarry(
+    text: str | None, fair: Sequence[str], model: Model, budget: Budget
+) -> tuple[Model, Quarry]:
+    """With no text, a deadlock that is no valid end. The text may name a property of the model.
+
+    Search the model that it gives, which has the variables that fairness needs.
+    """
     name, query = _query(text, model, budget)
     if isinstance(query, Ltl | Never) and (fair or _sought(query) is None):
+        from satura.ctl.partners import with_partners_seen
         from satura.logic.fairness import parse_fairness
 
         rules = [rule for text in fair for rule in parse_fairness(text, model, budget)]
-        return Quarry(f"a violation of {name}", broken=query, fairness=rules)
+        model, (seen,), rules = with_partners_seen(model, [Property(name, query)], rules, budget)
+        assert isinstance(seen.query, Ltl | Never)
+        return model, Quarry(f"a violation of {name}", broken=seen.query, fairness=rules)
     if (sought := _sought(query)) is None:
         if isinstance(query, Formula) and is_on_one_state(query):
             raise InputError(f"{name!r} speaks of one state; to search for it, write EF ({name})")
@@ -37,7 +45,7 @@ def read_quarry(text: str | None, fair: Sequence[str], model: Model, budget: Bud
         raise InputError("--fair matters only to a search for a violation of LTL")
     target, is_witness = sought
     description = f"{'a witness' if is_witness else 'a violation'} of {name}"
-    return Quarry("a deadlock" if text is None else description, target)
+    return model, Quarry("a deadlock" if text is None else description, target)
 
 
 def read_guidepost(text: str, model: Model, budget: Budget) -> Formula:
