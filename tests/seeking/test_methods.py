@@ -58,7 +58,7 @@ def test_a_method_finds_what_is_reachable_and_nothing_else(method):
             raw, least = search.result(), distance(oracle, target)
             assert raw.found in (least < math.inf, None), (seed, target)
             assert raw.found is not None or not is_complete
-            assert raw.found is not False or is_complete or method == "beam"
+            assert raw.found is not False or is_complete
             if raw.found:
                 search.shorten()
                 result = search.result()

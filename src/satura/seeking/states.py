@@ -115,8 +115,9 @@ class Storing(StateSeeker):
             return Ending(method, reason=str(error))
         if search.has_arrived:
             return self.found(search.path(), is_shortest=self._is_shortest)
-        if search.is_over and search.is_lossy:
-            return Ending(method, reason="the beam ran dry; try --set width=N with a larger N")
+        if search.is_over and method == "beam":
+            hint = "--set width=N with a larger N" if search.is_lossy else "--method dfs"
+            return Ending(method, reason=f"the beam ran dry; try {hint}")
         return Ending(method) if search.is_over else None
 
 
