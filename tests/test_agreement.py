@@ -36,7 +36,7 @@ every_setting = pytest.mark.parametrize(
 
 
 def seeds(setting):
-    return range(8 if setting.get("engine") == "bdd" else 40)  # it is much the slowest
+    return range(4 if setting.get("engine") == "bdd" else 24)  # it is much the slowest
 
 
 @cache

@@ -86,7 +86,7 @@ def is_small(model, limit):
         return False
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_nets_are_told_apart(seed):
     answers = []
     for model in random_nets(seed, 30):

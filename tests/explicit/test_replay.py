@@ -27,7 +27,7 @@ def test_random_traces_are_judged_as_the_oracle_does(seed):
         states.append(state)
 
     result = replay(model, Trace(tuple(events)), Budget())
-    assert (result.valid, result.failed_step, result.reason) == (True, None, None)
+    assert (result.valid, result.reason) == (True, None)
     assert [step.event.id for step in result.steps] == events
     for step, before, after in zip(result.steps, states, states[1:], strict=False):
         changes = zip(model.variables, before, after, strict=True)
@@ -38,11 +38,12 @@ def test_random_traces_are_judged_as_the_oracle_does(seed):
         assert looped.valid == (states[start] == states[-1])
     for index, event in enumerate(model.events):
         longer = replay(model, Trace((*events, event.id)), Budget())
-        assert longer.failed_step == (None if index in graph.steps[states[-1]] else len(events))
+        assert longer.valid == (index in graph.steps[states[-1]])
+        assert len(longer.steps) == len(events) + longer.valid
 
 
 @pytest.mark.parametrize(
-    ("trace", "failed_step", "reason"),
+    ("trace", "fired", "reason"),
     [
         (
             Trace(("up", "up", "down")),
@@ -59,9 +60,9 @@ def test_random_traces_are_judged_as_the_oracle_does(seed):
         (Trace(("up",), -1), 1, "the loop has no steps: it starts at index -1 in a trace of 1"),
     ],
 )
-def test_a_fault_is_explained(trace, failed_step, reason):
+def test_a_fault_is_explained(trace, fired, reason):
     result = replay(SWITCH, trace, Budget())
-    assert (result.valid, result.failed_step, result.reason) == (False, failed_step, reason)
+    assert (result.valid, len(result.steps), result.reason) == (False, fired, reason)
 
 
 def test_reasons_use_names_and_add_ids_where_names_repeat():

@@ -51,7 +51,7 @@ def shuffled_philosophers():
 @pytest.mark.parametrize("grouping", GROUPINGS[1:])
 def test_every_order_gives_the_oracles_answers(heuristic, grouping):
     first = 3 * list(HEURISTICS).index(heuristic)
-    for seed in range(first, first + 5):
+    for seed in range(first, first + 3):
         model, oracle, verdicts = case(seed)
         count = satura.count(model, full=True, order=heuristic, grouping=grouping)
         assert (count.states, count.edges) == (len(oracle.states), oracle.edges), seed

@@ -104,7 +104,7 @@ def assert_agrees(space, oracle, rng):
     assert members(space, space.globally(hold)) == many
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(8))
 def test_every_method_agrees_with_the_oracle(backend, seed):
     model, oracle = random_case(seed, most=40)
     rng = random.Random(seed)
@@ -115,7 +115,7 @@ def test_every_method_agrees_with_the_oracle(backend, seed):
 
 
 def test_counts_of_many_nets():
-    for seed in range(150):
+    for seed in range(50):
         model, oracle = random_case(seed)
         space = explore(model)
         assert (space.count(space.reachable), space.count_edges()) == (

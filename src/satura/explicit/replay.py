@@ -32,11 +32,6 @@ class Replay:
     def valid(self) -> bool:
         return self.reason is None
 
-    @property
-    def failed_step(self) -> int | None:
-        """The index of the event that cannot fire; the trace's length if its loop is at fault."""
-        return None if self.valid else len(self.steps)
-
 
 def replay(model: Model, trace: Trace, budget: Budget) -> Replay:
     """Fire the trace from the initial state. Raises only a LimitError."""

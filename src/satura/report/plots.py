@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from satura.model.errors import InputError, Position
-from satura.report.files import require_writable, write_whole
+from satura.report.files import require_writable
 from satura.report.text import printable
 
 if TYPE_CHECKING:
@@ -62,7 +62,3 @@ def figure_bytes(figure: Figure, format: str) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
         figure.savefig(image, format=format)
     return image.getvalue()
-
-
-def save_figure(figure: Figure, path: Path) -> None:
-    write_whole(path, figure_bytes(figure, picture_format(path)))
