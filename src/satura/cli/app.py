@@ -28,7 +28,7 @@ def _satura(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Count a Petri net's states exactly, and check CTL formulas on it."""
+    """Count the states of Petri nets, Promela and PRISM models exactly, and check properties."""
 
 
 def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
