@@ -1,4 +1,4 @@
-"""Satura: exact state counts and CTL for Petri nets.
+"""Satura: a symbolic model checker for Petri nets, Promela and PRISM models.
 
 The names exported here are the public API. Every submodule is internal.
 """
@@ -7,6 +7,7 @@ from satura.api import (
     check,
     compare_orders,
     count,
+    dependency_graph,
     explain,
     from_pm4py,
     info,
@@ -46,6 +47,7 @@ __all__ = [
     "check",
     "compare_orders",
     "count",
+    "dependency_graph",
     "explain",
     "from_pm4py",
     "info",

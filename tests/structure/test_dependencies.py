@@ -1,6 +1,6 @@
+from satura import dependency_graph, load
 from satura.model.expressions import Assign, compare, increase
 from satura.model.system import Event, Model, Variable
-from satura.structure.dependencies import dependency_graph
 
 
 def test_edges_lead_from_what_is_tested_to_what_is_changed():
@@ -8,7 +8,16 @@ def test_edges_lead_from_what_is_tested_to_what_is_changed():
     guard = (compare(0, ">=", 1), compare(1, "<=", 0))
     move = Event("t", "move", guard, (increase(0, -1), increase(2, 1), Assign(3, 0)))
     graph = dependency_graph(Model("net", variables, (move,)))
-    assert set(graph.predecessors(("event", 0))) == {("variable", 0), ("variable", 1)}
-    assert set(graph.successors(("event", 0))) == {("variable", v) for v in (0, 2, 3)}
-    assert graph.degree["variable", 4] == 0
-    assert graph.nodes["event", 0]["label"] == "move"
+    assert set(graph.predecessors(("event", "t"))) == {("variable", "p0"), ("variable", "p1")}
+    assert set(graph.successors(("event", "t"))) == {("variable", f"p{v}") for v in (0, 2, 3)}
+    assert graph.degree["variable", "p4"] == 0
+    assert graph.nodes["event", "t"]["label"] == "move"
+
+
+def test_a_program_reads_what_it_assigns_from(tmp_path):
+    path = tmp_path / "copy.pml"
+    path.write_text("byte x, y; active proctype p() { y++; x = y }")
+    graph = dependency_graph(load(path))
+    (copy,) = graph.predecessors(("variable", "x"))
+    assert ("variable", "y") in graph.predecessors(copy)
+    assert ("variable", "y") not in graph.successors(copy)

@@ -151,6 +151,14 @@ def compare_orders(
     return comparing.results(_supervise(lambda: comparing.run(model, budget), budget))
 
 
+def dependency_graph(model: Model) -> Any:
+    """Which events read and change which variables, as a `networkx.DiGraph`."""
+    from satura.structure import dependencies
+
+    _require_model(model)
+    return dependencies.dependency_graph(model)
+
+
 def explain(
     model: Model,
     formula: str,

@@ -1,1 +1,1 @@
-"""What follows from a Model's structure alone: dependencies, invariants and bounds."""
+"""What follows from a Model's structure alone: invariants, reductions, the state equation."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from satura.model.inspection import effect_reads, effect_writes, reads
 from satura.model.system import Model
 
 if TYPE_CHECKING:
@@ -11,21 +12,24 @@ if TYPE_CHECKING:
 
 
 def dependency_graph(model: Model) -> networkx.DiGraph:
-    """A bipartite graph on the nodes `("variable", index)` and `("event", index)`.
+    """A bipartite graph on the nodes `("variable", id)` and `("event", id)`.
 
-    An edge leads from a variable to each event that tests it, and from an event to each variable
-    that it changes. Every node has the user's name for it as its `label`.
+    An edge leads from a variable to each event that reads it, and from an event to each variable
+    that it may change. Every node has the user's name for it as its `label`.
     """
     import networkx
 
     graph = networkx.DiGraph()
-    for index, variable in enumerate(model.variables):
-        graph.add_node(("variable", index), label=variable.name)
-    for index, event in enumerate(model.events):
-        graph.add_node(("event", index), label=event.label)
-        for factor in model.factors[index]:
-            if factor.tests:
-                graph.add_edge(("variable", factor.variable), ("event", index))
-            if factor.writes:
-                graph.add_edge(("event", index), ("variable", factor.variable))
+    variables = [("variable", variable.id) for variable in model.variables]
+    for node, variable in zip(variables, model.variables, strict=True):
+        graph.add_node(node, label=variable.name)
+    for event in model.events:
+        graph.add_node(node := ("event", event.id), label=event.label)
+        read = reads(*event.guard)
+        if model.kind != "net":  # to add tokens is not to read them
+            read |= effect_reads(event.effect)
+        # The higher numbers are scratch.
+        graph.add_edges_from((variables[v], node) for v in sorted(read) if v < len(variables))
+        written = sorted(effect_writes(event.effect))
+        graph.add_edges_from((node, variables[v]) for v in written if v < len(variables))
     return graph
