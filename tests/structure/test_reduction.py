@@ -11,6 +11,7 @@ from linear_oracle import FairOracle, random_ltl
 from oracle import Oracle, random_path, random_terms
 from reducible_nets import local_atom, reducible_case
 
+import satura
 from satura.logic import syntax as f
 from satura.model.budget import Budget
 from satura.model.trace import Trace
@@ -121,8 +122,6 @@ def test_traces_are_told_on_the_original_net():
 
 
 def test_a_loop_that_fills_a_dropped_place_is_no_trace(spn):
-    import satura
-
     model = satura.load(spn("place on = 1\nplace log\ntransition tick: on -> on + log"))
     query = f.Exists(f.Globally(f.Comparison(((0, 1),), ">=", 1)))
     reduction = reduce_for(query, Facts(model, Budget()), Budget())
