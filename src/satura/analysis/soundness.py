@@ -45,6 +45,7 @@ class Soundness:
     _case: Case
     _budget: Budget
     _space: StateSpace[Any]
+    _unseen: dict[int, Group]  # the transitions that are not yet known to fire
 
     def __init__(self, options: Options, *, traces: bool) -> None:
         self.decided: list[Result] = []  # in the order of their verdicts; it only grows
@@ -105,7 +106,9 @@ class Soundness:
         if trace := glimpse.trace_to(lambda state: case.surplus(state) is not None):
             self._record(PROPER, False, "explicit")
             self._show(PROPER, trace, case.left_over)
-        if all(glimpse.enabled.intersection(t.members) for t in transition_groups(case.model)):
+        transitions = enumerate(transition_groups(case.model))
+        self._unseen = {at: t for at, t in transitions if glimpse.enabled.isdisjoint(t.members)}
+        if not self._unseen:
             self._record(USEFUL, True, "explicit")
         return trace
 
@@ -123,8 +126,7 @@ class Soundness:
             improper = reduce(or_, map(self._covering, case.signs), nothing) - ends
             self._record(PROPER, not improper, space.engine)
             failures.append((PROPER, improper, case.left_over))
-        transitions = enumerate(() if USEFUL in known else transition_groups(case.model))
-        dead = {index: t for index, t in transitions if not space.enabling(t.members)}
+        dead = {at: t for at, t in self._unseen.items() if not space.enabling(t.members)}
         if USEFUL not in known:
             note = f"can never fire: {listed([*dead.values()])}" if dead else None
             self._record(USEFUL, not dead, space.engine, note)
