@@ -55,10 +55,10 @@ def test_the_engines_agree_on_random_programs(read, seed):
 @needs_spin
 @pytest.mark.parametrize("seed", range(100, 103))
 def test_spin_agrees_on_random_programs(read, tmp_path, seed):
-    found, claims = answers(read(random_program(seed)), "explicit")
+    found, claims = answers(model := read(random_program(seed)), "explicit")
     expected = spin_answers.answers(tmp_path / "model.pml")
     assert found == expected
-    if expected.assertions:
+    if expected.assertions and not model.warnings:
         assert claims["claim"] == spin_answers.claim_holds(tmp_path / "model.pml")
 
 
@@ -154,6 +154,12 @@ def test_too_little_room_gives_no_answer(read, engine):
     text = "proctype p() { end: false } init { atomic { skip; if :: run p(); run p() :: skip fi } }"
     assert satura.count(read(text, _nr_pr=2), engine=engine).states is None
     assert satura.count(read(text, _nr_pr=3), engine=engine).states == size(read(text)) == 4
+
+
+def test_a_claim_is_not_counted_as_a_process(read):
+    model = read("init { assert(_nr_pr == 1) } ltl few { [] (_nr_pr < 2) }")
+    assert "SPIN adds one" in model.warnings[0]
+    assert all(verdicts(model).values())
 
 
 def test_a_hidden_variable_that_carries_a_value_is_kept(read):

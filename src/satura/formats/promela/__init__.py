@@ -1,6 +1,7 @@
 """Promela, with the states that SPIN has when its optimisations are off. See docs/promela.md."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from satura.formats.promela.assembly import assemble
@@ -12,14 +13,19 @@ from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
 from satura.model.system import Model
 
+_UNCOUNTED_CLAIM = "_nr_pr counts no claim here, but SPIN adds one while it checks a claim"
+
 
 def read_promela(path: Path, constants: Mapping[str, int], budget: Budget) -> Model:
     macros = {name: value for name, value in constants.items() if name != ROOM}
     try:
         program = Program(parse_file(path, macros, budget), Position(str(path)))
-        return _lowered(program, constants.get(ROOM), budget)
+        model = _lowered(program, constants.get(ROOM), budget)
     except RecursionError:
         raise InputError("the program is nested too deeply", Position(str(path))) from None
+    if program.claims and "_nr_pr" in program.vocabulary:
+        return replace(model, warnings=(*model.warnings, _UNCOUNTED_CLAIM))
+    return model
 
 
 def _lowered(program: Program, room: int | None, budget: Budget) -> Model:

@@ -86,15 +86,7 @@ class Flow:
                 for unless in reversed(owner.escapes if owner.kind != "join" else ()):
                     first = _landing(unless.branches[1][0], owner.keeps_control)
                     escapes.setdefault(unless, first)
-            groups: list[list[Node]] = []
-            for unless, first in reversed(escapes.items()):
-                # Where an `unless` opens a larger statement, SPIN lets its escape compete with
-                # those around it.
-                is_whole = unless.is_bare and _first(unless.branches[0]) is state
-                competes = unless not in state.escapes or is_whole
-                rivals = [node for group in groups for node in group] if competes else []
-                groups = [*groups * (not competes), _turned([*rivals, *_openings(first)])]
-            self._transitions[state] = _ranked([*groups, own])
+            self._transitions[state] = _ranked([*_escape_groups(state, escapes), own])
         return self._transitions[state]
 
     def state_of(self, node: Node) -> Node | None:
@@ -134,6 +126,24 @@ def _openings(node: Node) -> list[Node]:
     if node.kind in ("choice", "block", "d_step"):
         return [opening for branch in node.branches for opening in _openings(_first(branch))]
     return [node]
+
+
+def _escape_groups(state: Node, escapes: dict[Node, Node]) -> list[list[Node]]:
+    """By falling priority. `escapes` gives the first node of each, from the innermost.
+
+    Where an `unless` opens a larger statement, SPIN lets its escape compete with those around it.
+    """
+    groups: list[list[Node]] = []
+    left = dict(escapes)
+    for unless in escapes:
+        if unless in left:
+            is_whole = unless.is_bare and _first(unless.branches[0]) is state
+            around = unless.escapes if is_whole or unless not in state.escapes else ()
+            rivals = [
+                n for outer in around if outer in left for n in _turned(_openings(left.pop(outer)))
+            ]
+            groups.insert(0, _turned([*rivals, *_openings(left.pop(unless))]))
+    return groups
 
 
 def _turned(openings: list[Node]) -> list[Node]:
