@@ -252,3 +252,13 @@ def test_a_timeout_gives_the_mass_so_far(cli, models):
 def test_what_is_not_explained(formula, message, models):
     with pytest.raises(satura.InputError, match=message):
         satura.explain(load(models / "courier.pm"), formula)
+
+
+@pytest.mark.parametrize("method", ["xbf", "kstar"])
+def test_paths_with_fast_and_slow_steps(method, spn):
+    net = """place a = 1, b, c, goal   transition slow: a -> b rate 0.001
+        transition on: b -> c rate 1e7   transition back: c -> b rate 1e7
+        transition out: c -> goal rate 1e7"""
+    found = satura.explain(load(spn(net)), "P<=0.5 [ F<=1000 goal ]", method=method, timeout=20)
+    assert 0.5 < found.probability <= found.value < 1 - math.exp(-1)
+    assert found.paths[0].probability == pytest.approx(found.value / 2)

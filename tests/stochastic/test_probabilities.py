@@ -184,3 +184,22 @@ def test_arithmetic_and_path_quantifiers(tmp_path):
     assert value_of(tmp_path, text, "P>=1 [ F x=1 ] & !A [ F x=1 ] & E [ G x=0 ]").verdict
     assert value_of(tmp_path, text, 'filter(forall, "deadlock" = (x=1))').verdict
     assert value_of(tmp_path, text, "P=? [ F x=0 {x=1} ]").value == 0
+
+
+def test_squaring_agrees_with_the_matrix_exponential(tmp_path, monkeypatch):
+    monkeypatch.setattr("satura.stochastic.transient.cost_in_ticks", lambda _: 0)
+    test_bounds_on_time(tmp_path)
+
+
+def test_a_stiff_chain_over_a_long_time(tmp_path):
+    """Half of the time is spent in state 1, so it fails at a rate of nearly 0.00005."""
+    text = """ctmc module m s : [0..2];
+        [] s=0 -> 1e9:(s'=1); [] s=1 -> 1e9:(s'=0) + 1e-4:(s'=2); endmodule"""
+    lasts = math.exp(-0.00005 * 3600)
+    assert value_of(tmp_path, text, "P=? [ G<=3600 s<2 ]").value == pytest.approx(lasts, 1e-10)
+    assert value_of(tmp_path, text, "P=? [ F=3600 s=1 ]").value == pytest.approx(lasts / 2, 1e-10)
+    found = satura.explain(load_text(tmp_path / "model.pm", text), "P<0.1 [ F<=3600 s=2 ]")
+    assert found.probability == pytest.approx(1 - lasts, 1e-10)
+    mean_life = 1 / 0.00005 - 3600 * lasts / (1 - lasts)  # of the runs that fail in time
+    firings = {event.name: event.firings for event in found.events}
+    assert firings == pytest.approx({"m:2": 1e9 * mean_life}, 0.01)

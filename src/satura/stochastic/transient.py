@@ -26,6 +26,7 @@ from satura.stochastic.chain import (
     spread,
 )
 from satura.stochastic.qualitative import reaching
+from satura.stochastic.squaring import cost_in_ticks, squared
 
 HEADROOM = 1.04  # of the clock's rate over the fastest state's
 UNIFORM_SLACKS = 32  # how much the subtraction that gives a state's loop magnifies round-off
@@ -110,11 +111,15 @@ def evolve(
     ticks, slack = Ticks(rate * span, is_exact=not chain.is_timed), slack_of(chain.matrix)
     current, total = values[states], np.zeros(len(first_row) - 1)
     limit, step = limit and cache(limit), 0
+    squaring = cost_in_ticks(len(states)) if chain.is_timed else math.inf
     while True:
         chances = ticks.stretch(step)
         advance(chain.meter, *system, current, chances, total)
         step += len(chances)
-        if limit and _LONG_RUN <= step < ticks.first // 2:
+        if squaring / 10 <= step and squaring < rate * span:  # the limit has had its chance
+            found = squared(chain, states, values, span, rate * span)
+            error, squaring = 0.0, math.inf
+        elif limit and _LONG_RUN <= step < ticks.first // 2:
             low, high = limit()
             found = Bounds(np.minimum(current, low[states]), np.maximum(current, high[states]))
             error = step * slack * (UNIFORM_SLACKS if chain.is_timed else 1)

@@ -19,6 +19,8 @@ from satura.stochastic.transient import HEADROOM, Ticks
 
 MOST_EVENTS = 10
 
+_MOST_TICKS = 20_000
+_PHASES = 4096  # of the clock that stands in for more
 _CANDIDATES = 200  # paths, of which the heaviest are shown: with a time bound, cost is only a guide
 
 
@@ -59,6 +61,8 @@ class _Flow:
     then, of taking it, and of reaching a goal with the ticks that are left.
 
     A state is instant if it takes no tick: if it is vanishing, or if there is no time bound.
+    Where rates are so fast that the ticks would be too many, every edge is instant, and races
+    against a slower clock. That blurs the time bound by a few per cent.
     """
 
     def __init__(self, subgraph: Subgraph, budget: Budget) -> None:
@@ -72,9 +76,16 @@ class _Flow:
         moving = np.bincount(sources, minlength=size) > 0
         ticking = moving & ~subgraph.vanishing & (horizon < math.inf)
         rate = HEADROOM * totals[ticking].max(initial=0) if is_timed else 1
-        self._ticks = Ticks(rate * horizon if ticking.any() else 0, is_exact=not is_timed)
-        scales = np.where(ticking & is_timed, rate, totals)
-        self._chances, self._ticking = subgraph.weights / scales[sources], ticking[sources]
+        ticks = rate * horizon if ticking.any() else 0
+        if is_timed and ticks > _MOST_TICKS:
+            self._ticks = Ticks(_PHASES - 1, is_exact=True)
+            scales = totals + ticking * (_PHASES / horizon)
+            self._ticking = np.zeros(len(sources), bool)
+        else:
+            self._ticks = Ticks(ticks, is_exact=not is_timed)
+            scales = np.where(ticking & is_timed, rate, totals)
+            self._ticking = ticking[sources]
+        self._chances = subgraph.weights / scales[sources]
         slow, instant = (
             sparse(sources[some], subgraph.targets[some], self._chances[some], (size, size))
             for some in (self._ticking, ~self._ticking)
@@ -104,6 +115,8 @@ class _Flow:
                 flows += stretch.pop()[subgraph.sources] * onward
                 later = now
         flows *= self._chances
+        if (arriving := flows[subgraph.goals[subgraph.targets]].sum()) > 0:
+            flows *= mass / arriving
         return flows
 
     def _forward(self, visits: Reals) -> Iterator[Reals]:

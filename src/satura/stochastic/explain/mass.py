@@ -24,6 +24,8 @@ from satura.stochastic.transient import evolve
 from satura.stochastic.until import Until, probabilities
 from satura.stochastic.vanishing import eliminated
 
+_MOST_TICKS = 1e6  # of uniformisation, for single paths
+
 
 class Subgraph:
     """Some edges as a chain. The start is its state 0, and every other edge leads to its last."""
@@ -94,13 +96,24 @@ def path_masses(terrain: Terrain, paths: Sequence[Path], budget: Budget) -> list
 
 
 def _punctuality(terrain: Terrain, paths: Sequence[Path], budget: Budget) -> Reals:
-    """The chance that a path's stays end in time. Their order is no matter, so paths share them."""
+    """The chance that a path's stays end in time. Their order is no matter, so paths share them.
+
+    Stays that are a tiny part of the time are left out, and the time is cut by what they can take.
+    """
+    stays = [
+        [s.total for e in path if not (s := terrain.spots[e.source]).is_vanishing] for path in paths
+    ]
+    horizon, hasty = terrain.horizon, math.inf
+    fast = [rate for rates in stays for rate in rates if rate * horizon > _MOST_TICKS]
+    # By Chernoff's bound, n stays of at least this rate take longer with a chance below 1e-17.
+    if fast and (cut := (1.4 * max(map(len, stays)) + 80) / min(fast)) < horizon / 100:
+        horizon, hasty = horizon - cut, min(fast)
     stages: dict[tuple[float, int], int] = {(1.0, -1): 0}  # by its rate and the next; 0 is the end
     starts = []
-    for path in paths:
+    for own in stays:
         budget.check()
-        stage, spots = 0, (terrain.spots[edge.source] for edge in path)
-        for rate in sorted([spot.total for spot in spots if not spot.is_vanishing], reverse=True):
+        stage = 0
+        for rate in sorted([rate for rate in own if rate < hasty], reverse=True):
             stage = stages.setdefault((rate, stage), len(stages))
         starts.append(stage)
     rates, following = np.array(list(stages)).T
@@ -110,9 +123,9 @@ def _punctuality(terrain: Terrain, paths: Sequence[Path], budget: Budget) -> Rea
         Chain(matrix, budget, is_timed=True),
         numbers > 0,
         (numbers == 0).astype(float),
-        terrain.horizon,
+        horizon,
         maximise=True,
         wanted=np.isin(numbers, starts),
         limit=lambda: exactly(numbers >= 0),
     )
-    return found.low[starts]
+    return found.low[starts] * (1 if math.isinf(hasty) else 1 - 4 * EPSILON)
