@@ -79,15 +79,25 @@ class Flow:
     def transitions(self, state: Node) -> list[Transition]:
         """In the order in which SPIN tries them: escapes from the outermost, and then its own."""
         if state not in self._transitions:
-            own = _openings(state)
-            escapes: dict[Node, Node] = {}
+            groups = [own := _openings(state)]
+            self._transitions[state] = _ranked(groups)  # an escape may jump back here
+            listed = set(own)
             for node in own if state.d_step is None else ():
                 owner = node.d_step or node
                 for unless in reversed(owner.escapes if owner.kind != "join" else ()):
                     first = _landing(unless.branches[1][0], owner.keeps_control)
-                    escapes.setdefault(unless, first)
-            self._transitions[state] = _ranked([*_escape_groups(state, escapes), own])
+                    added = [n for n in self._escaping(state, unless, first) if n not in listed]
+                    listed.update(added)
+                    groups.insert(0, _turned(added))
+            self._transitions[state] = _ranked(groups)
         return self._transitions[state]
+
+    def _escaping(self, state: Node, unless: Node, first: Node) -> list[Node]:
+        """If SPIN made the state after the escape, the escape's own escapes compete with it."""
+        is_whole = unless.is_bare and _first(unless.branches[0]) is state
+        if is_whole or unless not in state.escapes:
+            return [transition.node for transition in self.transitions(first)]
+        return _openings(first)
 
     def state_of(self, node: Node) -> Node | None:
         """Where a process waits when it is at this node, if it ever is."""
@@ -126,24 +136,6 @@ def _openings(node: Node) -> list[Node]:
     if node.kind in ("choice", "block", "d_step"):
         return [opening for branch in node.branches for opening in _openings(_first(branch))]
     return [node]
-
-
-def _escape_groups(state: Node, escapes: dict[Node, Node]) -> list[list[Node]]:
-    """By falling priority. `escapes` gives the first node of each, from the innermost.
-
-    Where an `unless` opens a larger statement, SPIN lets its escape compete with those around it.
-    """
-    groups: list[list[Node]] = []
-    left = dict(escapes)
-    for unless in escapes:
-        if unless in left:
-            is_whole = unless.is_bare and _first(unless.branches[0]) is state
-            around = unless.escapes if is_whole or unless not in state.escapes else ()
-            rivals = [
-                n for outer in around if outer in left for n in _turned(_openings(left.pop(outer)))
-            ]
-            groups.insert(0, _turned([*rivals, *_openings(left.pop(unless))]))
-    return groups
 
 
 def _turned(openings: list[Node]) -> list[Node]:
