@@ -203,3 +203,10 @@ def test_a_stiff_chain_over_a_long_time(tmp_path):
     mean_life = 1 / 0.00005 - 3600 * lasts / (1 - lasts)  # of the runs that fail in time
     firings = {event.name: event.firings for event in found.events}
     assert firings == pytest.approx({"m:2": 1e9 * mean_life}, 0.01)
+
+
+def test_a_long_line_of_states(tmp_path):
+    text = """ctmc const N = 30000; module m x : [0..N] init 300;
+        [] x<N -> (x'=x+1); [] x>0 -> (x'=x-1); endmodule"""
+    assert value_of(tmp_path, text, "P=? [ x>0 U x=N ]").value == pytest.approx(0.01, 1e-8)
+    assert value_of(tmp_path, text, "S=? [ x<100 ]").value == pytest.approx(100 / 30001, 1e-8)

@@ -24,6 +24,7 @@ def tighten(
     maximise: bool,
     precision: float,
     spare: int,
+    band: int,
 ) -> bool: ...
 def advance(
     meter: Meter,

@@ -50,11 +50,13 @@ cdef struct System:  # see stochastic/equations.py
 def tighten(
     Meter meter not None, equations, double[:, ::1] bounds, const int32_t[::1] order,
     const int32_t[::1] block_ends, bint maximise, double precision, int64_t spare,
+    int64_t band,
 ):
     """Interval iteration, in place and one block after another.
 
-    Each block gets about the sweeps that factorising it would cost, and all share `spare` more
-    work. Says whether every block came within `precision`, relatively.
+    Each block gets about the sweeps that factorising it would cost, in a matrix of bandwidth
+    `band`, and all share `spare` more work.
+    Says whether every block came within `precision`, relatively.
     """
     cdef const int32_t[::1] first_row = equations.first_row, starts = equations.matrix.indptr
     cdef const int32_t[::1] targets = equations.matrix.indices
@@ -85,7 +87,7 @@ def tighten(
                     work += 2 + starts[first_row[state + 1]] - starts[first_row[state]]
                 spend(meter, work)
                 sweeps += 1
-                if sweeps > 50 + (end - start) // 20:
+                if sweeps > 50 + min(end - start, band * band) // 20:
                     spare -= work
                 if not is_wide or spare < 0:
                     break

@@ -116,6 +116,11 @@ def normalised(matrix: Matrix) -> Matrix:
     return reweighted(matrix, matrix.data / np.repeat(row_sums(matrix), np.diff(matrix.indptr)))
 
 
+def bandwidth(matrix: Matrix, first_row: Indexes) -> int:
+    """The longest step, in states' numbers. LU takes about its square in work for each state."""
+    return int(abs(matrix.indices - spread(matrix.indptr[first_row])).max(initial=0))
+
+
 def slack_of(matrix: Matrix) -> float:
     """A bound on the relative round-off in scaling a row and multiplying it with a vector."""
     return (4 * int(np.diff(matrix.indptr).max(initial=0)) + 16) * EPSILON

@@ -12,10 +12,11 @@ from scipy.sparse import identity
 from scipy.sparse.linalg import splu
 
 from satura.model.budget import Budget
-from satura.stochastic.chain import EPSILON, TINY, Bounds, Reals, best_rows, spread
+from satura.stochastic.chain import EPSILON, TINY, Bounds, Matrix, Reals, best_rows, spread
 from satura.stochastic.equations import Equations
 
 _MOST_POLICIES = 1000
+_MOST_NEIGHBOURS = 100
 _MARGINS = (8, 64, 4096)  # in units of the round-off; each is tried in turn
 
 
@@ -38,6 +39,17 @@ def solve_directly(
         return Bounds(np.zeros(count), np.full(count, np.inf))
     low, high = (low, high) if maximise else (-high, -low)
     return Bounds(np.maximum(low, 0) * (1 - 4 * EPSILON), high * (1 + 4 * EPSILON))
+
+
+def _factorised(system: Matrix) -> Any:
+    """Where most steps can be undone, a symmetric order fills in less. It is slow on a hub."""
+    pattern = system.astype(bool)
+    steps, mirrored = (
+        part.nnz - system.shape[0] for part in (pattern, pattern.multiply(pattern.T))
+    )
+    if 2 * mirrored > steps and np.diff((pattern + pattern.T).indptr).max() <= _MOST_NEIGHBOURS:
+        return splu(system, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    return splu(system, diag_pivot_thresh=0)
 
 
 class _Solver:
@@ -98,7 +110,7 @@ class _Solver:
                 identity(len(self._policy), format="csr") - self._equations.matrix[self._policy]
             )
             try:
-                self._factors = splu(system.tocsc(), diag_pivot_thresh=0)
+                self._factors = _factorised(system.tocsc())
             except RuntimeError as error:  # it is singular, as far as doubles can tell
                 raise FloatingPointError from error
         values: Reals = self._factors.solve(rewards[self._policy])

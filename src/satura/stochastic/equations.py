@@ -13,6 +13,7 @@ from satura.stochastic.chain import (
     Mask,
     Matrix,
     Reals,
+    bandwidth,
     exactly,
     slack_of,
     sparse,
@@ -94,7 +95,8 @@ def _solve(equations: Equations, chain: Chain, maximise: bool) -> Bounds:
     order = (count - 1 - np.argsort(labels[::-1], kind="stable")).astype(np.int32)
     ends = np.cumsum(np.bincount(labels)).astype(np.int32)
     pairs = np.tile([0.0, 1.0], (count, 1))
-    tighten(chain.meter, equations, pairs, order, ends, maximise, PRECISION / 2, _SPARE_WORK)
+    band = bandwidth(equations.matrix, equations.first_row)
+    tighten(chain.meter, equations, pairs, order, ends, maximise, PRECISION / 2, _SPARE_WORK, band)
     found = Bounds(pairs[:, 0], pairs[:, 1])
     if found.are_tight():
         return found

@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from satura.stochastic.chain import Bounds, Chain, Indexes, Mask, Matrix, Reals, slack_of, spread
+from satura.stochastic.chain import (
+    Bounds,
+    Chain,
+    Indexes,
+    Mask,
+    Matrix,
+    Reals,
+    bandwidth,
+    slack_of,
+    spread,
+)
 from satura.stochastic.equations import absorbed, equations_of, numbered
 from satura.stochastic.qualitative import components, reaching
 from satura.stochastic.transient import UNIFORM_SLACKS, uniformised
@@ -56,7 +66,8 @@ def _shares(chain: Chain, groups: Indexes, states: Mask) -> Bounds:
     starts = np.searchsorted(groups[order], np.arange(groups.max() + 1))
     matrix, values = uniformised(chain, np.arange(chain.size))[0], states.astype(float)
     slack = UNIFORM_SLACKS * slack_of(chain.matrix)
-    for step in range(0, _LEAST_STEPS + chain.size // 2, _STEPS_PER_LOOK):
+    factorising = min(chain.size, bandwidth(chain.matrix, chain.first_row) ** 2) // 2  # in steps
+    for step in range(0, _LEAST_STEPS + factorising, _STEPS_PER_LOOK):
         for _ in range(_STEPS_PER_LOOK):
             chain.budget.check()
             values = matrix @ values
