@@ -210,3 +210,13 @@ def test_a_long_line_of_states(tmp_path):
         [] x<N -> (x'=x+1); [] x>0 -> (x'=x-1); endmodule"""
     assert value_of(tmp_path, text, "P=? [ x>0 U x=N ]").value == pytest.approx(0.01, 1e-8)
     assert value_of(tmp_path, text, "S=? [ x<100 ]").value == pytest.approx(100 / 30001, 1e-8)
+
+
+def test_policies_that_only_round_off_tells_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr("satura.stochastic.direct._MOST_POLICIES", 10**9)
+    text = """mdp const N = 3000; module m x : [0..N] init 10;
+        [] x>0 & x<N -> .55:(x'=x+1) + .45:(x'=x-1);  [] x>0 & x<N -> .5:(x'=x+1) + .5:(x'=x-1);
+        [] x>1 & x<N-1 -> .53:(x'=x+2) + .47:(x'=x-2);  [] x>5 -> (x'=x-1); endmodule"""
+    asked, ruin = ["Pmax=? [ F x=N ]", "Pmin=? [ G x<N ]"], (9 / 11) ** 10
+    found = satura.check(load_text(tmp_path / "m.nm", text), asked, timeout=30)
+    assert [result.value for result in found] == pytest.approx([1 - ruin, ruin], 1e-8)

@@ -5,6 +5,7 @@ the other way round. So a correction is solved for on each side, and checked wit
 round-off. The check works on differences of neighbouring values, which a stiff chain keeps small.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -64,10 +65,13 @@ class _Solver:
         self._factors: Any = None
 
     def optimum(self, rewards: Reals, *, may_switch: bool) -> Reals:
+        tried = set()  # round-off can send the policies round in a circle
         for _ in range(_MOST_POLICIES):
             values = self._evaluate(rewards)
-            if not may_switch or len(rewards) == len(values):
+            key = hash(self._policy.tobytes())
+            if not may_switch or len(rewards) == len(values) or key in tried:
                 break
+            tried.add(key)
             merits = rewards + self.drift(values)[0]
             rivals = best_rows(merits, self._equations.first_row)
             doubt = self._round_off(values, rewards)
@@ -79,15 +83,16 @@ class _Solver:
 
     def ceiling(self, rewards: Reals, *, may_switch: bool) -> Reals:
         """Values that are proved to be no less than the optimum, or than the policy's."""
-        values = self.optimum(rewards, may_switch=may_switch)
-        for margin in _MARGINS:
-            padded = rewards + margin * self._round_off(values, rewards)
-            values = self.optimum(padded, may_switch=may_switch)
-            drift, noise = self.drift(values)
-            holds = rewards + drift + noise + self._equations.slack * abs(rewards) <= 0
-            if np.all(holds if may_switch else holds[self._policy]):
-                return values
-        return np.full(len(values), np.inf)
+        with suppress(FloatingPointError):  # the other side may still be proved
+            values = self.optimum(rewards, may_switch=may_switch)
+            for margin in _MARGINS:
+                padded = rewards + margin * self._round_off(values, rewards)
+                values = self.optimum(padded, may_switch=may_switch)
+                drift, noise = self.drift(values)
+                holds = rewards + drift + noise + self._equations.slack * abs(rewards) <= 0
+                if np.all(holds if may_switch else holds[self._policy]):
+                    return values
+        return np.full(len(self._policy), np.inf)
 
     def drift(self, values: Reals) -> tuple[Reals, Reals]:
         """What each row adds to its unknown, rewards aside, and a bound on the error in that."""

@@ -22,6 +22,7 @@ from satura.stochastic.chain import (
 )
 from satura.stochastic.qualitative import components
 
+_NEARLY_NONE = 1e-13
 _SPARE_WORK = 30_000_000  # entries visited in about a tenth of a second
 
 
@@ -85,6 +86,15 @@ def absorbed(chain: Chain, unknown_of: Indexes, values: Reals, maximise: bool) -
         found = _solve(equations_of(chain, unknown_of, values), chain, maximise)
         result.low[inside] = found.low[unknown_of[inside]]
         result.high[inside] = found.high[unknown_of[inside]]
+    won = inside & (result.low > 1 - PRECISION / 2 if maximise else result.high < _NEARLY_NONE)
+    if chain.has_choices and won.any() and not result.are_tight():
+        # Where all is nearly won, a scheduler may linger for longer than doubles can follow.
+        # Counting those states as won bounds what it can get.
+        others, ends = numbered(inside & ~won, unknown_of), np.where(won, float(maximise), values)
+        low, high = absorbed(chain, others, ends, maximise)
+        if maximise:
+            return Bounds(result.low, np.minimum(result.high, high))
+        return Bounds(np.maximum(result.low, low), result.high)
     return result
 
 
