@@ -40,7 +40,7 @@ Wording = Callable[[State], str]  # says what is wrong with the last state of a 
 class Soundness:
     """Like a Checking: one thread calls `run`, and any other may ask for the results so far."""
 
-    has_no_fair_path = False
+    warnings = ()
     properties = ()  # no formula says what its results mean
     _case: Case
     _budget: Budget

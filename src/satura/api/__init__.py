@@ -99,7 +99,7 @@ def check(
     `fairness` holds assumptions as `--fair` takes them. `soundness` asks for that alone.
     `constants` gives values to those that a PRISM file of properties declares.
     """
-    from satura.api.checking import VACUOUS, Questions, make_checking
+    from satura.api.checking import Questions, make_checking
     from satura.portfolio.options import Options
 
     _require_model(model)
@@ -120,8 +120,8 @@ def check(
     questions = Questions(texts, files, fairness=assumptions, constants=constants)
     checking = make_checking(questions, options, traces=traces, soundness=soundness)
     results = checking.results(_supervise(lambda: checking.run(model, budget), budget))
-    if checking.has_no_fair_path:
-        warnings.warn(VACUOUS, stacklevel=2)
+    for warning in checking.warnings:
+        warnings.warn(warning, stacklevel=2)
     return Results(results, model, checking.properties)
 
 

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from satura.ctl.starts import OneStart
 
 NO_FAIR_PATH = "no fair path starts in the initial state"
-VACUOUS = f"{NO_FAIR_PATH}, so whatever is said of all fair paths holds"
+_VACUOUS = f"{NO_FAIR_PATH}, so whatever is said of all fair paths holds"
+_UNASKED = "the accept labels in processes were not checked: ask for acceptance-free"
 
 _VACUITY = Property(NO_FAIR_PATH, Ltl(Truth(False)))  # asked beside the user's properties
 _WITHOUT_FAIRNESS = Invariant | Maximum | Coverage | Probabilistic
@@ -48,10 +49,14 @@ class Questions(NamedTuple):
             "deadlock-free",
         )
 
+    @property
+    def are_default(self) -> bool:
+        return not (self.formulas or self.files or self.examination)
+
     def read(self, model: Model, budget: Budget) -> list[Property]:
         if self.parsed is not None:
             return list(self.parsed)
-        if not (self.formulas or self.files or self.examination):
+        if self.are_default:
             return default_properties(model)
         properties = []
         for text in self.formulas:
@@ -84,11 +89,13 @@ class Checking:
         self._answers: Answers | None = None
         self._portfolio: Portfolio | None = None
         self._one_start: OneStart | None = None
+        self._omits_accept_labels = False
         self.properties: list[Property] = []
 
     def run(self, model: Model, budget: Budget) -> None:
         budget.status = "reading the properties"
         self.properties = properties = self._questions.read(model, budget)
+        self._omits_accept_labels = self._questions.are_default and model.accepting != 0
         fairness = self._questions.assumptions(model, budget)
         may_be_vacuous = not all(rule.realisable for rule in fairness)
         if may_be_vacuous and not all(isinstance(p.query, _WITHOUT_FAIRNESS) for p in properties):
@@ -128,7 +135,13 @@ class Checking:
         return [result for result in decided if result.name not in (NO_FAIR_PATH, VALIDITY)]
 
     @property
-    def has_no_fair_path(self) -> bool:
+    def warnings(self) -> list[str]:
+        """Where true verdicts say less than they seem to."""
+        cases = {_UNASKED: self._omits_accept_labels, _VACUOUS: self._has_no_fair_path}
+        return [warning for warning, applies in cases.items() if applies]
+
+    @property
+    def _has_no_fair_path(self) -> bool:
         decided = self._answers.decided[:] if self._answers else []
         return any(result.name == NO_FAIR_PATH and result.verdict for result in decided)
 
@@ -136,7 +149,7 @@ class Checking:
         """`reason` says why the work stopped, if it did so early."""
         if self._answers is None:
             return [Result(name=name, reason=reason) for name in self._questions.names]
-        is_vacuous, results = self.has_no_fair_path, self._answers.results(reason)
+        is_vacuous, results = self._has_no_fair_path, self._answers.results(reason)
         if self._one_start is not None:
             results = [*map(self._one_start.result, results)]
         if not self._traces:

@@ -55,7 +55,8 @@ def run_job(timeout: float | None, parcel: Parcel, budget: Budget) -> Record:
         work.run(model, own)
 
     def answer(reason: str | None) -> Record:
-        return _answer(work, job.task, reason) | {"warnings": warnings}
+        later = work.warnings if isinstance(work, Checking) else []
+        return _answer(work, job.task, reason) | {"warnings": [*warnings, *later]}
 
     return _attempt(job, run, answer, timeout, budget)
 

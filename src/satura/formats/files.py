@@ -8,6 +8,7 @@ from satura.model.errors import InputError, Position
 
 MAX_XML_BYTES = 2 << 30
 MAX_TEXT_BYTES = 16 << 20
+NOT_UTF8 = "this is not UTF-8 text; save the file as UTF-8"
 _CHUNK_BYTES = 32 << 10
 
 
@@ -32,4 +33,4 @@ def read_text(path: Path, *, errors: str = "strict") -> str:
         return io.TextIOWrapper(data, encoding="utf-8-sig", errors=errors).read()
     except UnicodeDecodeError as error:
         position = Position(str(path), error.object.count(b"\n", 0, error.start) + 1)
-        raise InputError("this is not UTF-8 text; save the file as UTF-8", position) from None
+        raise InputError(NOT_UTF8, position) from None

@@ -188,6 +188,22 @@ def test_never_claims(read, claim, holds):
     assert verdicts(model)["never_0"] is holds
 
 
+def test_accept_labels_are_not_passed_over_in_silence(read, cli, tmp_path):
+    model = read("active proctype p() { accept: do :: skip od }")
+    with pytest.warns(UserWarning, match="ask for acceptance-free"):
+        assert all(verdicts(model).values())
+    assert "ask for acceptance-free" in cli("check", tmp_path / "model.pml").err
+    asked = cli("check", tmp_path / "model.pml", "-f", "acceptance-free")
+    assert (asked.status, asked.err) == (1, "")
+    read("init { skip } never { accept: do :: skip od }")
+    assert not cli("check", tmp_path / "model.pml").err
+
+
+def test_a_statement_is_shown_with_all_its_brackets(read):
+    model = read("proctype q() { skip } init { byte x; run q(); x = (run q()) }")
+    assert {"run q()", "x = (run q())"} <= {signal.message for signal in model.signals}
+
+
 def test_formulas_know_the_program_s_names(read):
     model = read("""
         #define done (n == 2)

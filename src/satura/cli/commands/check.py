@@ -46,7 +46,7 @@ def check(
 
     With no formula: deadlock-free, a program's assertions, and the model's own properties.
     """
-    from satura.api.checking import VACUOUS, Questions, make_checking
+    from satura.api.checking import Questions, make_checking
 
     options = replace(options, until=until)
     if save_traces is not None:
@@ -62,8 +62,8 @@ def check(
         lambda: session.progress.update(lambda: map(result_line, checking.decided)),
     )
     results = checking.results(reason)
-    if checking.has_no_fair_path:
-        complain(f"warning: {VACUOUS}")
+    for warning in checking.warnings:
+        complain(f"warning: {warning}")
     if session.json:
         say_json(check_document(results))
     else:

@@ -89,7 +89,10 @@ def _unexpected(word: Word, words: list[Word], kinds: set[str], grammar: Lark) -
         shown = {repr(patterns[kind].value) for kind in literal}
         shown |= {_SHOWN[kind] for kind in kinds if kind in _SHOWN}
         wanted = listing(sorted(shown), "or", quote=False) if shown else "something else"
-    return InputError(f"expected {wanted}, but found {word.value[:40]!r}", word.position)
+    message = f"expected {wanted}, but found {word.value[:40]!r}"
+    if last.written not in (last.position, word.written):
+        message += f" after {last.value[:40]!r}, which is passed at {last.written}"
+    return refuse(message, word)
 
 
 def words_of(tree: Syntax) -> list[Word]:
@@ -114,7 +117,7 @@ def position_of(tree: Syntax) -> Position:
 
 
 def refuse(message: str, where: Syntax | Word) -> InputError:
-    return InputError(message, where.position if isinstance(where, Word) else position_of(where))
+    return InputError(message, where.written if isinstance(where, Word) else position_of(where))
 
 
 def ungrouped(tree: Syntax) -> Syntax:

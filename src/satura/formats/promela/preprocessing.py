@@ -137,6 +137,9 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         self._fail('write #include "FILE"' if malformed else f"cannot find the file {name!r}")
 
     def on_error(self, file: str, line: int, message: str) -> None:
+        if message.startswith("Could not evaluate"):  # it goes on to name a Python exception
+            is_division = "ZeroDivisionError" in message
+            message = f"this condition {'divides by zero' if is_division else 'cannot be read'}"
         raise InputError(message[0].lower() + message[1:].strip(), self._position(file, line))
 
     def on_directive_unknown(self, directive: Any, tokens: list[Any], *_: object) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lark import Lark, Token, UnexpectedCharacters
 
-from satura.formats.files import read_text
+from satura.formats.files import NOT_UTF8, read_text
 from satura.model.budget import Budget
 from satura.model.errors import InputError, Position
 
@@ -19,6 +19,10 @@ _REFUSED = {
     **dict.fromkeys(("c_code", "c_decl", "c_expr", "c_state", "c_track"), "embedded C"),
     **dict.fromkeys(("trace", "notrace"), "an event trace"),
     "pc_value": "SPIN's numbering of statements",
+}
+_STRAY = {
+    '"': "this string has no end on its line",
+    "\N{REPLACEMENT CHARACTER}": NOT_UTF8,
 }
 _IN_LTL = {
     "->": "IMPLIES",
@@ -45,17 +49,19 @@ class Text(NamedTuple):
 
 
 class Word(Token):
-    __slots__ = ("gap", "inlined", "number", "position")
+    __slots__ = ("gap", "inlined", "number", "position", "written")
 
     gap: str  # what comes before it: nothing, a space or a line break
     inlined: bool
     number: int  # its index in the finished list
     position: Position
+    written: Position  # the same, but for an inline's argument, which is written at the call
 
     @staticmethod
     def make(kind: str, value: str, position: Position, gap: str = " ") -> Word:
         word: Word = Word(kind, value)
         word.position, word.gap, word.inlined, word.number = position, gap, False, -1
+        word.written = position
         return word
 
 
@@ -81,14 +87,15 @@ def split(source: Text, grammar: Lark, budget: Budget) -> list[Word]:
                 raise InputError(f"{token} is not supported: it is {_REFUSED[token]}", position)
             if token.value == "/" and source.text.startswith("*", token.end_pos):
                 raise InputError("this comment has no end", position)
+            if token.type == "CHARACTER" and not token.isascii():
+                raise InputError("a character constant must be ASCII", position)
             if len(words) == MAX_WORDS:
                 raise _too_long(position)
             gap = "\n" if token.line != line else " " if token.start_pos != end else ""
             words.append(Word.make(token.type, token.value, position, gap))
             line, end = token.line, token.end_pos
     except UnexpectedCharacters as error:
-        problem = f"unexpected character {error.char!r}"
-        problem = "this string has no end on its line" if error.char == '"' else problem
+        problem = _STRAY.get(error.char, f"unexpected character {error.char!r}")
         raise InputError(problem, source.origins[error.line - 1]) from None
     return words
 
@@ -223,7 +230,7 @@ def _substituted(body: list[Word], replacements: Mapping[str, list[Word]]) -> It
         for at, word in enumerate(replacements.get(original.value, (original,))):
             gap = word.gap.replace("\n", " ") if at else original.gap
             copy = Word.make(word.type, word.value, original.position, gap)
-            copy.inlined = True
+            copy.inlined, copy.written = True, word.written
             yield copy
 
 
@@ -251,6 +258,8 @@ def _closing(words: list[Word], opening: int) -> int:
 
 def spell(words: Sequence[Word], first: int, last: int) -> str:
     """The text of these words, with the brackets that they open or close."""
+    if words[last + 1 : last + 3] == ["(", ")"]:
+        last += 2
     depth = 0
     for word in words[first : last + 1]:
         if (depth := depth + _DEPTHS.get(word, 0)) < 0:
