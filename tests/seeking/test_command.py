@@ -104,6 +104,11 @@ def test_a_method_that_cannot_end_gives_up(method, spn, monkeypatch):
     assert "initial state" in satura.search(stuck, "EF b", method=method, max_expanded=9).reason
 
 
+def test_nayo_gives_up_where_its_count_never_levels_off(spn, monkeypatch):
+    monkeypatch.setattr(running, "_PATIENCE", 100_000)
+    assert "gave up" in satura.search(satura.load(spn(ENDLESS)), method="nayo").reason
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_an_overflow_proves_nothing(method, spn):
     grow = f"transition t: 0 -> {2**62}*a\ntransition u: b -> c when a > {2**62}"

@@ -22,6 +22,11 @@ class Levelling(StateSeeker):
         self.gauge = self._search = Nayo(target, inputs, seed)
         self._patience = plan.settings.values["patience"]
 
+    @property
+    def can_end(self) -> bool:
+        """Once it moves, the count may rise for ever."""
+        return self.expanded == 0
+
     def advance(self, work: int) -> Ending | None:
         search = self._search
         try:
