@@ -67,7 +67,7 @@ def exploration_of(model, order=None, **settings):
     """By default, with a level for each variable and the first on top."""
     budget = Budget()
     order = order or Order("file", tuple((v,) for v in range(len(model.variables))))
-    return MddExploration(model, Planner(model, budget).factors, budget, order, **settings)
+    return MddExploration(model, Planner(model, budget).decomposition, budget, order, **settings)
 
 
 def on_a_large_stack(work):

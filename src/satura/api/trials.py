@@ -70,7 +70,11 @@ class Trial:
     def _build(self, planner: Planner, order: Order, options: Options, *, pictures: bool) -> None:
         start = time.thread_time()
         exploration = MddExploration(
-            planner.model, planner.factors, planner.meter.budget, order, strategy=options.strategy
+            planner.model,
+            planner.decomposition,
+            planner.meter.budget,
+            order,
+            strategy=options.strategy,
         )
         try:
             space = exploration.run()
@@ -93,7 +97,7 @@ class Trial:
 
 
 def _shape(planner: Planner, order: Order) -> Shape:
-    links = Hypergraph(planner.factors, order.levels, planner.meter).links
+    links = Hypergraph(planner.decomposition, order.levels, planner.meter).links
     return Shape([tuple(sorted(link.actions)) for link in links if link.actions])
 
 

@@ -29,7 +29,7 @@ class Planner:
     def __init__(self, model: Model, budget: Budget) -> None:
         self.model = model
         self.meter = Meter(budget)
-        self.factors = Decomposition(model, budget)
+        self.decomposition = Decomposition(model, budget)
         self._graphs: dict[Levels, Hypergraph] = {}
         self._groups: dict[str, Levels] = {}
 
@@ -61,12 +61,12 @@ class Planner:
 
     def metrics(self, order: Order) -> Metrics:
         graph = self._graphs.get(tuple(sorted(order.levels)))
-        graph = graph or Hypergraph(self.factors, order.levels, self.meter)
+        graph = graph or Hypergraph(self.decomposition, order.levels, self.meter)
         return measure(graph, [graph.vertex_of[level[0]] for level in order.levels])
 
     @cached_property
     def colour_groups(self) -> Levels:
-        return colour_groups(self.model, self.factors, self.meter)
+        return colour_groups(self.model, self.decomposition, self.meter)
 
     @cached_property
     def flows(self) -> list[invariants.Flow]:
@@ -89,7 +89,7 @@ class Planner:
 
     def _graph(self, groups: Levels) -> Hypergraph:
         if groups not in self._graphs:
-            self._graphs[groups] = Hypergraph(self.factors, groups, self.meter)
+            self._graphs[groups] = Hypergraph(self.decomposition, groups, self.meter)
         return self._graphs[groups]
 
 

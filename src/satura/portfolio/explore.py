@@ -55,7 +55,7 @@ def explore(
         _entrants(planner, options, explicit or partial(_explicit, model, budget)),
         budget,
         first_slice=_FIRST_SLICE
-        + _WORK_PER_FACTOR * (planner.factors.size if model.kind == "net" else 0),
+        + _WORK_PER_FACTOR * (planner.decomposition.size if model.kind == "net" else 0),
         jobs=options.processors,
         between_slices=after_slice,
         on_record=on_record,
@@ -78,7 +78,12 @@ def _entrants(planner: Planner, options: Options, explicit: Callable[[], Explora
 
             return BddExploration(model, budget, order.variables)
         return MddExploration(
-            model, planner.factors, budget, order, strategy=options.strategy, until=options.until
+            model,
+            planner.decomposition,
+            budget,
+            order,
+            strategy=options.strategy,
+            until=options.until,
         )
 
     if options.engine == "explicit":

@@ -26,10 +26,10 @@ _FINALISTS = 4
 def rehearse(planner: Planner, grouping: str) -> list[Order]:
     """The best two orders, or none if the net has few tokens or is too hard anyway."""
     model = planner.model
-    if model.kind != "net" or planner.factors.size > _MOST_FACTORS:
+    if model.kind != "net" or planner.decomposition.size > _MOST_FACTORS:
         return []
     firing = [1] * len(model.variables)  # the most tokens that an event needs in each place
-    for factors in planner.factors.sketches():
+    for factors in planner.decomposition.sketches():
         for factor in factors:
             firing[factor.variable] = max(firing[factor.variable], factor.low)
     loads = [value / need for value, need in zip(model.initial_state, firing, strict=True)]
@@ -76,7 +76,7 @@ class _Stage:
             return None
         self._tried.add(order.levels)
         budget = self._planner.meter.budget
-        exploration = MddExploration(self._model, self._planner.factors, budget, order)
+        exploration = MddExploration(self._model, self._planner.decomposition, budget, order)
         exploration.meter.allow(min(4 * self.least_work, _MOST_WORK))
         try:
             space = exploration.run()

@@ -28,7 +28,7 @@ def state_space_lines(count: Count) -> list[str]:
 
 def formula_line(result: Result) -> str:
     """For a result that is decided."""
-    answer = str(result.verdict).upper() if result.value is None else digits(result.value)
+    answer = str(result.verdict).upper() if result.value is None else digits(int(result.value))
     return f"FORMULA {result.name} {answer} {_how(result.engine)}"
 
 
