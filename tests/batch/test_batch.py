@@ -40,6 +40,11 @@ def states(records):
     return [record["answer"] and record["answer"]["states"] for record in records]
 
 
+def test_infinite_is_a_complete_answer(cli, spn, results):
+    outcome = cli("batch", spn("place a = 1\ntransition t: 0 -> a"), "--full", "-o", results)
+    assert outcome.out.splitlines()[1:] == ["  states: infinite", "1 job: 1 done"]
+
+
 def test_every_combination_of_the_constants(batch, spn):
     model = spn("param N = 1\nparam K = 1\nplace a = N * K\ntransition t: a -> 0")
     outcome = batch(model, "--const", "N=1..5:2,3,K=1", "--const", "K=10")

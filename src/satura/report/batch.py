@@ -67,8 +67,9 @@ def _answers(record: Mapping[str, Any]) -> Iterator[tuple[str, Any, str | None]]
     document, reason = record.get("answer"), record.get("reason")
     if document is None:
         yield record["task"], None, reason
+    elif record["task"] == "count" and document["states"] == "infinite":
+        yield "states", "infinite", None
     elif record["task"] == "count":
-        reason = reason or "the net is unbounded"
         yield from ((name, document[name], reason) for name in _FIGURES if name in document)
     else:
         for result in document["results"]:
