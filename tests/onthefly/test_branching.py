@@ -36,8 +36,12 @@ def test_verdicts_and_traces(quantum, monkeypatch):
         bench, rng = Bench(Graph(model, Budget())), random.Random(seed)
         for _ in range(12):
             formula = random_formula(rng, model, rng.randint(1, 4))
+            try:
+                expected = oracle.holds(formula)
+            except OverflowError:  # it has no verdict
+                continue
             finding = decide(bench, formula, seed)
-            assert finding.verdict == oracle.holds(formula), (seed, formula)
+            assert finding.verdict == expected, (seed, formula)
             if finding.trace is None:
                 assert not needs_trace(oracle, formula, finding.verdict), (seed, formula)
             else:
