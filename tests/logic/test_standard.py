@@ -1,6 +1,7 @@
 import pytest
 from oracle import Oracle, random_case
 
+import satura
 from satura.formats.net import NetBuilder
 from satura.logic.standard import GLOBAL_PROPERTIES, deadlock_free, global_property
 from satura.model.errors import InputError
@@ -40,6 +41,12 @@ def test_only_deadlock_free_excuses_a_final_marking():
     model = net.build()
     assert Oracle(model).holds(deadlock_free(model).query)
     assert Oracle(model).holds(global_property("ReachabilityDeadlock", model).query)
+
+
+def test_a_declared_name_neither_hides_nor_repeats_a_built_in_one(spn):
+    model = satura.load(spn('place a = 1\nproperty "deadlock-free": AG a == 1'))
+    verdicts = {result.name: result.verdict for result in satura.check(model)}
+    assert verdicts == {"deadlock-free (built in)": False, "deadlock-free": True}
 
 
 def test_an_unknown_examination():

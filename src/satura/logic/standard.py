@@ -1,6 +1,7 @@
 """Properties that make sense for every model."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from satura.logic.build import comparison, conjunction, disjunction
 from satura.logic.conditions import condition
@@ -58,8 +59,14 @@ NAMED_PROPERTIES: dict[str, Callable[[Model], Property]] = {
 
 
 def default_properties(model: Model) -> list[Property]:
+    """A name that the model declares means the model's property, here as in a formula."""
     faults = [] if model.kind == "net" else [assertions(model)]
-    return [deadlock_free(model), *faults, *model.properties]
+    taken = {declared.name for declared in model.properties}
+    standard = (
+        replace(prop, name=f"{prop.name} (built in)") if prop.name in taken else prop
+        for prop in (deadlock_free(model), *faults)
+    )
+    return [*standard, *model.properties]
 
 
 def global_property(examination: str, model: Model) -> Property:
