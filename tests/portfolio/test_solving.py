@@ -106,6 +106,14 @@ def test_what_nothing_can_decide_is_given_up_with_the_reason(spn, monkeypatch):
     assert result.reason.startswith("the net is unbounded")
 
 
+def test_a_slow_update_holds_no_answer_back(eager, spn, monkeypatch):
+    fail_exploration(monkeypatch, LimitError("out of action"))
+    monkeypatch.setattr(solving, "_UPDATE_SHARE", 10**9)
+    model = satura.load(spn(COUNTER))
+    assert satura.check(model, "EF used > 3")[0].verdict  # every job comes to rest
+    assert satura.check(model, ["EF used > 3", "G F (on | off)"], timeout=2)[0].verdict
+
+
 def test_a_worker_that_dies_loses_only_its_attempt(eager, monkeypatch):
     fail_exploration(monkeypatch, ZeroDivisionError("in the exploration"))
     monkeypatch.setattr(sieves.Sieves, "walk", lambda *_: [][0])

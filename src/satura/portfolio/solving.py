@@ -166,14 +166,19 @@ class Portfolio:
                 self._others.tidier.tidy()
                 if was_idle and self._scheduler.is_idle and self._reports.empty():
                     return
-            elif time.monotonic() >= next_update:
+            elif was_idle or time.monotonic() >= next_update:
                 before, has_news, decided = time.thread_time(), False, len(self._answers.decided)
                 self._update(self._others.board, self._others.crew)
-                next_update = time.monotonic() + _UPDATE_SHARE * (time.thread_time() - before)
+                next_update = self._time_to_update(time.thread_time() - before)
             if self._main.is_over and self._budget.deadline == math.inf:
                 now = time.monotonic()
                 gives_up_at = min(gives_up_at, now + max(PATIENCE_SECONDS, now - started))
             self._scheduler.dispatch()
+
+    def _time_to_update(self, last_cost: float) -> float:
+        """Never past the deadline, or what is reported meanwhile would be lost."""
+        now = time.monotonic()
+        return now + min(_UPDATE_SHARE * last_cost, (self._budget.deadline - now) / 2)
 
     def _take_reports(self) -> bool:
         """Waits a moment for the first. Says whether the board has learned anything."""
