@@ -11,7 +11,8 @@ from satura.portfolio.runner import Runner
 # The exploration goes alone for this much work, since loading the solvers takes about as long.
 _HEAD_START, _HEAD_START_IF_CROWDED = 150_000_000, 15_000_000
 _CROWDED = 200  # tokens in one place
-_LEAST_SHARE, _MOST_SHARE = 2, 10  # its work, as a multiple of the exploration's
+# Its work, as a multiple of the exploration's. It grows as the net shrinks.
+_LEAST_SHARE, _LEAST_SHARE_IF_CROWDED, _MOST_SHARE = 0.5, 1, 10
 
 
 class Sideline:
@@ -25,6 +26,7 @@ class Sideline:
         )
         crowded = self._open and max(model.initial_state, default=0) >= _CROWDED
         self._wait = _HEAD_START_IF_CROWDED if crowded else _HEAD_START
+        self._least_share = _LEAST_SHARE_IF_CROWDED if crowded else _LEAST_SHARE
         self._paused: SimpleQueue[Runner[int]] = SimpleQueue()
         self._runner: Runner[int] | None = None
 
@@ -51,7 +53,7 @@ class Sideline:
 
             self._count = ReducedCount(*self._task)
             self._runner = Runner(self._count, self._paused)
-        share = min(max(self._count.shrinkage**2, _LEAST_SHARE), _MOST_SHARE)
+        share = min(max(self._count.shrinkage**2 / 2, self._least_share), _MOST_SHARE)
         self._runner.advance(int(share * work))
         runner = self._paused.get()
         if runner.result is not None or runner.error is not None:
