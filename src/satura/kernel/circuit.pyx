@@ -4,7 +4,8 @@ from libc.stdlib cimport free
 
 cimport cython
 
-from satura.kernel.evaluator cimport Evaluator, holds
+from satura.kernel.evaluator cimport Evaluator
+from satura.kernel.evaluator cimport holds as expression_holds
 from satura.kernel.meter cimport make_room
 
 KINDS = ("and", "not", "expression", "fireable", "raises", "deadlock", "initial")
@@ -75,7 +76,7 @@ cdef int compute(Circuit circuit, int kind, const uint32_t* operands, size_t cou
     if kind == NOT:
         return not circuit.holds(operands[0])
     if kind == EXPRESSION:
-        return holds(circuit.stepper.evaluator, operands[0], circuit.stepper.values)
+        return expression_holds(circuit.stepper.evaluator, operands[0], circuit.stepper.values)
     if kind == FIREABLE:
         for i in range(count):
             if circuit.stepper.status[operands[i]].blockers == 0:

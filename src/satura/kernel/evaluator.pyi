@@ -4,6 +4,8 @@ from typing import Self, TypeAlias, final
 from satura.kernel.meter import Meter
 from satura.model.expressions import Effect, Expression
 
+OVERFLOW: str
+
 # The new values by variable, the weight, the signals, and each message with its values.
 _Outcome: TypeAlias = tuple[
     list[tuple[int, int]], float, tuple[int, ...], tuple[tuple[int, tuple[int, ...]], ...]

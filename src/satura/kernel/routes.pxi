@@ -82,7 +82,9 @@ cdef class Router:
             self.pairs.expand(self.queue[head])
             for i in range(self.pairs.link_count):
                 link = self.pairs.links[i]
-                if not (self.is_known(link.target) if aim == TO_GOAL else self.is_goal(link.target)):
+                if not (
+                    self.is_known(link.target) if aim == TO_GOAL else self.is_goal(link.target)
+                ):
                     continue
                 last[0] = Arrival(self.queue[head], link)
                 if self.arrives(aim, link):

@@ -32,3 +32,10 @@ def test_a_fault_in_a_loop_of_an_atomic_step_is_found(method, statement, tmp_pat
     text = f"byte x, a[3]; active proctype p() {{ d_step {{ {loop}; skip }} }}"
     model = load_text(tmp_path / "loop.pml", text)
     assert satura.search(model, "assertions", method=method, max_expanded=1000).found
+
+
+def test_a_bound_at_the_end_of_the_range_is_not_taken_to_hold(spn):
+    model = satura.load(spn("place a = 1, b  transition t: a -> a + b"))
+    overflowing, other = satura.check(model, [f"AG b <= {2**63 - 1}", "AG b < 5"], timeout=1)
+    assert overflowing.verdict is not True
+    assert other.verdict is False

@@ -105,6 +105,8 @@ class _Builder:
         raise ValueError(f"{type(formula).__name__} does not speak of one state")
 
     def _comparison(self, terms: Terms, relation: Relation, bound: int, wanted: bool) -> int:
+        if abs(bound) >= MAX_VALUE:  # no stored value passes it, but a true one may
+            raise TokenOverflowError(OVERFLOW)
         low = -MAX_VALUE * 4 if relation in ("<", "<=") else bound + (relation == ">")
         high = MAX_VALUE * 4 if relation in (">", ">=") else bound - (relation == "<")
         wanted = wanted != (relation == "!=")
