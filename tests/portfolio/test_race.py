@@ -3,16 +3,19 @@
 import gc
 import itertools
 import threading
+import time
 import weakref
 
 import pytest
 from nets_by_arcs import net, philosophers
 from oracle import random_case
 
+from satura.kernel.meter import Meter
 from satura.model.budget import Budget
 from satura.model.errors import OutOfMemoryError, OutOfTimeError, TokenOverflowError
 from satura.model.trace import UnboundedError
 from satura.portfolio import explore as exploring
+from satura.portfolio import race
 from satura.portfolio.explore import explore
 from satura.portfolio.options import Options
 from satura.symbolic.reachability import MddExploration
@@ -103,16 +106,45 @@ def test_the_losers_are_freed_without_the_cycle_collector(jobs, entrants):
 def test_the_race_outlives_a_passing_lack_of_memory(jobs):
     for seed in range(8):
         model, oracle = random_case(seed)
-        budget = TightBudget({seed, 3 * seed + 2, 3 * seed + 3})
+        # With two jobs, chance decides whom several failures hit, and they may end the last one.
+        budget = TightBudget({seed, 3 * seed + 2, 3 * seed + 3} if jobs == 1 else {3 * seed})
         space = explore(model, budget, Options(jobs=jobs))
         budget.check = lambda: None
         assert_is_the_state_space(space, oracle)
 
 
+def test_a_leader_that_starves_beside_another_gets_a_try_alone():
+    both_running = threading.Barrier(2, timeout=30)
+
+    class Starving:
+        """The first pauses once, to let the second in. Then both fail together, once."""
+
+        def __init__(self, pauses):
+            self.meter, self.pauses, self.has_failed = Meter(Budget()), pauses, False
+
+        def run(self):
+            if self.has_failed:
+                return "space"
+            self.meter.spend(self.pauses * 100)
+            self.has_failed = True
+            both_running.wait()
+            time.sleep(0.05 * self.pauses)  # the leader reports last
+            raise OutOfMemoryError("the memory limit was reached")
+
+        def progress(self):
+            return 1
+
+    waiting = [None, race.Entrant(Starving(0)), race.Entrant(Starving(1))]
+    contest = race.Race(
+        lambda leader: waiting.pop(), Budget(), first_slice=10, jobs=2, between_slices=lambda _: 0
+    )
+    assert contest.run() == "space"
+
+
 @one_and_two_jobs
 def test_a_lasting_lack_of_memory_ends_it(jobs):
     with pytest.raises(OutOfMemoryError):
-        explore(net(*philosophers(3)), TightBudget(range(5, 10**9)), Options(jobs=jobs))
+        explore(net(*philosophers(30)), TightBudget(range(5, 10**9)), Options(jobs=jobs))
 
 
 @one_and_two_jobs

@@ -53,6 +53,7 @@ class Race:
         self._running: set[_Runner] = set()
         self._paused: SimpleQueue[_Runner] = SimpleQueue()
         self._entered = 0
+        self._started_alone = False  # whether the latest slice had the memory to itself
         self._most = 0.0  # the best progress so far
         self._failure: BaseException | None = None
 
@@ -95,7 +96,8 @@ class Race:
     def _make_room(self, starved: _Runner) -> None:
         """Only the leader is worth its memory, unless it is alone and still has too little."""
         self._failure = starved.error
-        leader = None if len(self._runners) == 1 else self._leader(list(self._runners))
+        was_alone = len(self._runners) == 1 and self._started_alone
+        leader = None if was_alone else self._leader(list(self._runners))
         for runner in self._runners:
             if runner is not leader:
                 runner.stop()
@@ -121,6 +123,7 @@ class Race:
         if runner is None:
             return False
         self._running.add(runner)
+        self._started_alone = len(self._runners) == 1
         runner.advance(self._slice(len(runner.progress)))
         return True
 
