@@ -3,69 +3,21 @@
 The names exported here are the public API. Every submodule is internal.
 """
 
-from satura.api import (
-    check,
-    count,
-    dependency_graph,
-    explain,
-    from_pm4py,
-    info,
-    load,
-    replay,
-    save,
-    search,
-    show,
-)
-from satura.api.building import Net
-from satura.api.orders import compare_orders
-from satura.api.showing import View
-from satura.api.simulator import Simulator
-from satura.api.spaces import StateSet, StateSpace, Undecided, explore
-from satura.api.walks import sample, state_graph, walk
-from satura.model.evidence import Why
-from satura.model.explanation import Explanation
-from satura.model.info import Info
-from satura.model.results import Count, OrderResult, Result, TraceCheck
-from satura.model.searches import SearchResult
-from satura.model.system import Model
-from satura.model.trace import Pump, Trace
-from satura.model.walks import Walks
-from satura.runtime.errors import InputError
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Count",
-    "Explanation",
-    "Info",
-    "InputError",
-    "Model",
-    "Net",
-    "OrderResult",
-    "Pump",
-    "Result",
-    "SearchResult",
-    "Simulator",
-    "StateSet",
-    "StateSpace",
-    "Trace",
-    "TraceCheck",
-    "Undecided",
-    "View",
-    "Walks",
-    "Why",
-    "check",
-    "compare_orders",
-    "count",
-    "dependency_graph",
-    "explain",
-    "explore",
-    "from_pm4py",
-    "info",
-    "load",
-    "replay",
-    "sample",
-    "save",
-    "search",
-    "show",
-    "state_graph",
-    "walk",
-]
+from satura import api  # noqa: F401 (it completes Model)
+
+if TYPE_CHECKING:
+    from satura.api.exports import *  # noqa: F403
+else:
+    # The API is loaded at its first use, since the command line needs none of it.
+
+    def __getattr__(name: str) -> object:
+        from satura.api import exports
+
+        if name != "__all__" and name not in exports.__all__:
+            raise AttributeError(f"module 'satura' has no attribute {name!r}")
+        return getattr(exports, name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__getattr__("__all__")]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-from satura.api import _Driver, _require_model, _texts
+from satura.api.functions import _Driver, _require_model, _texts
 from satura.engines.options import GivenOrder, Options
 from satura.model.results import OrderResult
 from satura.model.system import Model

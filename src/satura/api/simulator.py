@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-from satura.api import FilePath, _require_model
+from satura.api.functions import FilePath, _require_model
 from satura.api.spaces import Undecided
 from satura.model.evidence import Why
 from satura.model.system import Event, Model

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NoReturn, TypeGuard, TypeVar
 
-from satura.api import FilePath, _Driver, _require_model, _run, _texts
+from satura.api.functions import FilePath, _Driver, _require_model, _run, _texts
 from satura.api.showing import Results
 from satura.engines.options import GivenOrder, Options
 from satura.model.results import number_text

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
-from satura.api import _require_model, _run, _to_the_end
+from satura.api.functions import _require_model, _run, _to_the_end
 from satura.model.system import Model
 from satura.model.walks import Walks
 
