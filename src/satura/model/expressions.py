@@ -11,9 +11,9 @@ Java's Math, and "log" is NaN unless its base is finite, above 0 and not 1.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
+from satura.model.nodes import node
 from satura.runtime.errors import LimitError, Position
 
 Operator = Literal[
@@ -38,19 +38,19 @@ MAX_VALUE = 2**63 - 1
 MIN_VALUE = -MAX_VALUE
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Real:
     """A real constant. A plain float would compare equal to an integer."""
 
     value: float
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Read:
     variable: int
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Element:
     """The value of `variables[index]`, or 0 if the index is out of range."""
 
@@ -58,7 +58,7 @@ class Element:
     index: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Operation:
     operator: Operator
     operands: tuple[Expression, ...]
@@ -69,7 +69,7 @@ Expression = int | Real | Read | Element | Operation
 UNDEFINED = Operation("/", (0, 0))
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Assign:
     """The value is an integer. Nothing wraps or checks it."""
 
@@ -77,7 +77,7 @@ class Assign:
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Store:
     """Assigns to the variable that `element` reads. Does nothing if the index is out of range."""
 
@@ -85,7 +85,7 @@ class Store:
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Jump:
     """If the condition holds, go on at the statement with this index."""
 
@@ -93,21 +93,21 @@ class Jump:
     condition: Expression = 1
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Option:
     target: int
     condition: Expression = 1
     weight: Expression = 1  # a probability or a rate; the option is closed if it is not above 0
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Choose:
     """Go on at each open option in turn, from the same values; with none, at the next statement."""
 
     options: tuple[Option, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Raise:
     """If the condition holds, the step raises `Model.signals[signal]`. The effect goes on."""
 
@@ -116,7 +116,7 @@ class Raise:
     breaks_loops: bool = False  # a firing that raises it has an outcome even if it never ends
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Say:
     """A message for traces, which changes nothing: `Model.messages[message]` with these values."""
 

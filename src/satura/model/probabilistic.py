@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from satura.model.expressions import Expression, Operator
+from satura.model.nodes import node
 from satura.model.rewards import RewardStructure
 
 Reducer = Literal[
@@ -23,7 +23,7 @@ class Threshold(NamedTuple):
         return self.relation.startswith("<")
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class PathFormula:
     """The paths that are in `goal` at some time from `start` to `end`, and in `hold` till then.
 
@@ -38,20 +38,20 @@ class PathFormula:
     counts_steps: bool = False  # even in continuous time, as X does
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Probability:
     path: PathFormula
     maximise: bool  # over a decision process's schedulers
     bound: Threshold | None
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class SteadyState:
     condition: Term
     bound: Threshold | None
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Reward:
     """An expected reward: until `goal` (F), up to `time` (C), at `time` (I), or on average (S)."""
 
@@ -63,19 +63,19 @@ class Reward:
     bound: Threshold | None
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Exists:
     path: PathFormula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Filter:
     reducer: Reducer
     operand: Term
     states: Term
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Compound:
     """An operation on terms that are not all plain expressions."""
 
@@ -83,20 +83,12 @@ class Compound:
     operands: tuple[Term, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class BuiltInLabel:
     name: Literal["init", "deadlock"]
 
 
 Term = Expression | Probability | SteadyState | Reward | Exists | Filter | Compound | BuiltInLabel
-
-
-@dataclass(frozen=True, slots=True)
-class Probabilistic:
-    """A query: the term's value at the start."""
-
-    term: Term
-    type: Literal["int", "double", "bool"]
 
 
 def subterms(term: Term) -> Iterator[Term]:

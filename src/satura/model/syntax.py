@@ -2,104 +2,106 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from satura.model.expressions import Expression
-from satura.model.probabilistic import Probabilistic
+from satura.model.nodes import node
 from satura.runtime.errors import Position
+
+if TYPE_CHECKING:
+    from satura.model.probabilistic import Term
 
 Terms = tuple[tuple[int, int], ...]  # a linear sum: (variable, nonzero coefficient), by variable
 Relation = Literal["<", "<=", "==", "!=", ">=", ">"]
 RELATIONS: tuple[Relation, ...] = get_args(Relation)
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Truth:
     value: bool
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Comparison:
     terms: Terms
     relation: Relation
     bound: int
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Fireable:
     """At least one of the events is enabled."""
 
     events: tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Deadlock:
     """No event is enabled."""
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Initial:
     """This is the initial state."""
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Holds:
     """The expression is not zero. For conditions that are not linear."""
 
     expression: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Raises:
     """An enabled event has an outcome that raises one of the signals."""
 
     signals: tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Not:
     operand: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class And:
     operands: tuple[Formula, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Or:
     operands: tuple[Formula, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Equivalent:
     left: Formula
     right: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Next:
     operand: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Finally:
     operand: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Globally:
     operand: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Until:
     hold: Formula
     goal: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class WeakUntil:
     """As Until, or else `hold` holds for ever."""
 
@@ -107,7 +109,7 @@ class WeakUntil:
     goal: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Release:
     """`hold` holds up to and including the first state of `trigger`, or else for ever."""
 
@@ -115,17 +117,17 @@ class Release:
     hold: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Exists:
     path: PathFormula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Forall:
     path: PathFormula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Invariant:
     """The condition holds in every reachable state. Unlike AG, this ignores fairness."""
 
@@ -137,21 +139,21 @@ Atom = Truth | Comparison | Fireable | Deadlock | Initial | Holds | Raises
 Formula = Atom | Not | And | Or | Equivalent | Exists | Forall | Invariant | PathFormula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Ltl:
     """The formula, which has no path quantifier, holds on every path. A dead state repeats."""
 
     formula: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class SomeRun:
     """As Ltl, on at least one path. Engines get the Ltl of its negation."""
 
     formula: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Never:
     """A Büchi automaton, starting in state 0, that must accept no path.
 
@@ -162,7 +164,7 @@ class Never:
     accepting: frozenset[int]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Maximum:
     """A numeric query: the greatest value of `terms + offset` in a reachable state."""
 
@@ -170,19 +172,27 @@ class Maximum:
     offset: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@node
+class Probabilistic:
+    """A query: the value of a probabilistic term at the start."""
+
+    term: Term
+    type: Literal["int", "double", "bool"]
+
+
+@node
 class Coverage:
     """Each statement is executed on some run: some step raises its "visit" signal."""
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Uncheckable:
     """A claim of the model that no engine is given. Its result is undecided, with the reason."""
 
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Ambiguous(Uncheckable):
     """A formula that needs brackets. A model may declare it, but to ask for it is an error."""
 
@@ -193,7 +203,7 @@ FigureName = Literal["states", "max_tokens_in_place", "max_tokens_per_marking", 
 FIGURES: tuple[FigureName, ...] = get_args(FigureName)  # the fields of a Count, cheapest first
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Figure:
     """A numeric query: one of the figures of the whole state space."""
 
@@ -203,13 +213,13 @@ class Figure:
 Query = Formula | Coverage | Maximum | Figure | Ltl | SomeRun | Never | Probabilistic | Uncheckable
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Property:
     name: str
     query: Query
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Fairness:
     """A fair path that meets `trigger` infinitely often responds infinitely often.
 

@@ -13,7 +13,6 @@ from satura.logic.names import ColourNamedError
 from satura.logic.vacuity import VACUITY, may_leave_no_path, unless_vacuous
 from satura.model.endless import with_endless_steps_idle
 from satura.model.expressions import EndlessEffectError
-from satura.model.probabilistic import Probabilistic
 from satura.model.results import Result
 from satura.model.syntax import (
     Coverage,
@@ -21,6 +20,7 @@ from satura.model.syntax import (
     Ltl,
     Maximum,
     Not,
+    Probabilistic,
     Property,
     Query,
     Raises,

@@ -16,7 +16,6 @@ from satura.model.probabilistic import (
     BuiltInLabel,
     Compound,
     Filter,
-    Probabilistic,
     Probability,
     Reward,
     SteadyState,
@@ -24,6 +23,7 @@ from satura.model.probabilistic import (
     subterms,
 )
 from satura.model.rewriting import fold
+from satura.model.syntax import Probabilistic
 from satura.model.system import Model
 from satura.runtime.budget import Budget
 from satura.runtime.errors import InputError, LimitError, OutOfTimeError

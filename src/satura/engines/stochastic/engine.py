@@ -4,7 +4,7 @@ import importlib.util
 import sys
 
 from satura.engines.protocol import SPARSE, Assignment, Engine, Goal, Problem
-from satura.model.probabilistic import Probabilistic
+from satura.model.syntax import Probabilistic
 
 
 class SparseEngine(Engine):

@@ -15,9 +15,9 @@ from satura.logic.names import Namespaces, suggest, unquote
 from satura.logic.source import QUOTED, ParseTree, Source, children, tokens
 from satura.model.expressions import Expression, Operation, Read
 from satura.model.inspection import is_real
-from satura.model.probabilistic import BuiltInLabel, Probabilistic
+from satura.model.probabilistic import BuiltInLabel
 from satura.model.rewriting import fold, is_boolean
-from satura.model.syntax import Property, Uncheckable
+from satura.model.syntax import Probabilistic, Property, Uncheckable
 from satura.model.system import Model
 from satura.runtime.budget import Budget
 from satura.runtime.caching import cached_property

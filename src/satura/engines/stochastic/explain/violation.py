@@ -10,13 +10,12 @@ from satura.model.expressions import Expression, compare
 from satura.model.probabilistic import (
     BuiltInLabel,
     Compound,
-    Probabilistic,
     Probability,
     Term,
     Threshold,
 )
 from satura.model.rewriting import fold
-from satura.model.syntax import Query
+from satura.model.syntax import Probabilistic, Query
 from satura.model.system import Model
 from satura.runtime.errors import InputError
 
