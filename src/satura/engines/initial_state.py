@@ -1,12 +1,17 @@
 """The engine for what the initial state alone settles, by evaluation in three values."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from satura.engines.protocol import INITIAL_STATE, Answer, Assignment, Engine, Goal, Problem
-from satura.engines.translation import Translation, translation_of
-from satura.logic.buchi.automaton import Automaton
-from satura.logic.dag import Node
 from satura.model.syntax import Formula, Ltl, Never
 from satura.model.trace import Trace
-from satura.statespace.steps import trace_of
+
+if TYPE_CHECKING:
+    from satura.engines.translation import Translation
+    from satura.logic.buchi.automaton import Automaton
+    from satura.logic.dag import Node
 
 
 class InitialStateEngine(Engine):
@@ -16,6 +21,10 @@ class InitialStateEngine(Engine):
         return isinstance(goal.query, Formula | Ltl | Never) and not goal.holds_if_reversible
 
     def run(self, assignment: Assignment) -> None:
+        from satura.engines.translation import translation_of
+        from satura.logic.buchi.automaton import Automaton
+        from satura.logic.dag import Node
+
         translation, traces = translation_of(assignment), assignment.problem.traces
         for goal in assignment.open_goals:
             answer = None
@@ -38,6 +47,7 @@ def _first_arcs(automaton: Automaton, translation: Translation, traces: bool) ->
 
 def _evaluate(formula: Node, translation: Translation, traces: bool) -> Answer | None:
     from satura.engines.fixpoint.witness import last_moves, shown_claim
+    from satura.statespace.steps import trace_of
 
     graph, value = translation.dag, translation.initial.value
     if (verdict := value(formula)) is None:

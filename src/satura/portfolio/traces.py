@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from satura.engines.fixpoint.tracing import seconds_each
 from satura.engines.protocol import Goal, Problem
 from satura.model.syntax import Formula, Ltl, Never
 from satura.portfolio.answers import Answers
@@ -43,6 +42,7 @@ class TraceCompleter:
 
     def _complete(self, goal: Goal, table: "GoalTable | None", among: int) -> None:
         """The time for traces is shared `among` so many."""
+        from satura.engines.fixpoint.tracing import seconds_each
         from satura.engines.onthefly.completion import complete_trace
 
         assert goal.answer is not None and isinstance(goal.written, Formula | Ltl | Never)

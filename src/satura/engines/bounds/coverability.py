@@ -10,7 +10,6 @@ from satura.kernel.core.meter import Meter
 from satura.model.expressions import MAX_VALUE
 from satura.model.system import Model
 from satura.runtime import tuning
-from satura.statespace.simulator import make_stepper
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -36,6 +35,8 @@ class CoverabilityEngine(BoundsEngine):
         if not (_has_open_end(assignment) and _is_monotone(net)):
             return
         import numpy as np
+
+        from satura.statespace.simulator import make_stepper
 
         assignment.weight_factor = min(
             1, tuning.TUNING.coverability_places / (len(net.variables) + 1)

@@ -2,27 +2,36 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from satura.engines.exploration.explore import explore
 from satura.engines.fixpoint.figures import answer_figures
 from satura.engines.protocol import EXPLICIT, Answer, Assignment, Goal
-from satura.engines.translation import translation_of
 from satura.logic.dag import Node
 from satura.model.syntax import Figure, Formula, Ltl, Maximum
 from satura.model.trace import Trace, UnboundedError
 from satura.runtime import tuning
+from satura.runtime.caching import cached_property
 from satura.statespace.mdd.exploration import MddExploration
 from satura.statespace.protocol import Exploration, StateSpace
+
+if TYPE_CHECKING:
+    from satura.engines.translation import Translation
 
 
 class Checker:
     def __init__(self, assignment: Assignment) -> None:
         self._assignment = assignment
-        self._translation = translation_of(assignment)
+
+    @cached_property
+    def _translation(self) -> "Translation":
+        """A count needs none."""
+        from satura.engines.translation import translation_of
+
+        return translation_of(self._assignment)
 
     def run(self) -> None:
-        assignment, translation = self._assignment, self._translation
+        assignment = self._assignment
         if assignment.model.kind == "program":
             assignment.weight_factor = tuning.TUNING.program_factor
         goals = [
@@ -30,9 +39,10 @@ class Checker:
             for goal in assignment.open_goals
             if isinstance(goal.query, Figure)
             or goal.holds_if_reversible
-            or translation.question(goal) is not None
+            or self._translation.question(goal) is not None
         ]
-        assignment.reasons.update(translation.failures)
+        if not self._is_count():
+            assignment.reasons.update(self._translation.failures)
         bounds = sum(isinstance(goal.query, Maximum) for goal in goals)
         if assignment.model.kind == "net":
             tuned, plain = tuning.TUNING, len(self._targets(goals)) + bounds
@@ -58,8 +68,11 @@ class Checker:
         if on_space is not None:
             on_space(space)
             assignment.is_finishing = False
-        if not all(isinstance(goal.query, Figure) for goal in assignment.goals):
+        if not self._is_count():
             self._decide(space)
+
+    def _is_count(self) -> bool:
+        return all(isinstance(goal.query, Figure) for goal in self._assignment.goals)
 
     def _explore(self) -> StateSpace[Any] | None:
         assignment, problem = self._assignment, self._assignment.problem
@@ -97,6 +110,8 @@ class Checker:
 
     def _targets(self, goals: list[Goal]) -> dict[Goal, Node]:
         """Those that are `EF p` or its negation."""
+        if self._is_count():
+            return {}
         questions = {g: self._translation.question(g) for g in goals if not g.holds_if_reversible}
         target = self._translation.dag.target
         return {g: q for g, q in questions.items() if isinstance(q, Node) and target(q) is not None}

@@ -2,8 +2,14 @@
 
 from collections import Counter
 
+from satura.engines.global_properties.parts import (
+    conjuncts,
+    is_global,
+    live_events,
+    quasi_live_events,
+    stable_sum,
+)
 from satura.engines.protocol import WALK, Answer, Assignment, Engine, Goal, Problem
-from satura.kernel.core.meter import Meter
 from satura.logic.constructors import conjunction, disjunction
 from satura.model.syntax import And, Formula, Or, Terms, Truth
 from satura.model.system import Model
@@ -24,13 +30,9 @@ class CoverageWalkEngine(Engine):
         query = goal.query
         if not isinstance(query, And | Or) or len(query.operands) < tuning.TUNING.wide_property:
             return False
-        from satura.engines.global_properties.parts import is_global
-
         return is_global(query) and problem.model.kind == "net" and not problem.fairness
 
     def run(self, assignment: Assignment) -> None:
-        from satura.engines.global_properties.parts import conjuncts, live_events
-
         # One dead state refutes liveness, so there is no use in walking on.
         is_liveness = all(live_events(conjuncts(goal.query)[0]) for goal in assignment.open_goals)
         fired = _fired_events(assignment, stops_if_dead=is_liveness)
@@ -46,14 +48,13 @@ class CoverageWalkEngine(Engine):
 
 
 def _fired_events(assignment: Assignment, *, stops_if_dead: bool) -> set[int]:
-    from satura.engines.global_properties.parts import BlindWalks
+    from satura.engines.global_properties.blind_walks import BlindWalks
 
-    net, tuned = assignment.model, tuning.TUNING
-    walks = BlindWalks(net, Meter(assignment.budget), assignment.seed, stops_if_dead=stops_if_dead)
-    work = tuned.coverage_round + tuned.coverage_per_arc * assignment.problem.analysis.arc_count
+    net = assignment.model
+    walks = BlindWalks(assignment, stops_if_dead=stops_if_dead)
     left, fruitless = len(net.events), 0
     try:
-        for _, is_dead in zip(range(_MOST_ROUNDS), walks.rounds(work), strict=False):
+        for _, is_dead in zip(range(_MOST_ROUNDS), walks.rounds(), strict=False):
             before, left = left, len(net.events) - len(walks.walk.fired_events())
             fruitless = 0 if before - left > _FRUITFUL * before else fruitless + 1
             if is_dead or not left or fruitless == _FRUITLESS_ROUNDS:
@@ -65,21 +66,15 @@ def _fired_events(assignment: Assignment, *, stops_if_dead: bool) -> set[int]:
 
 def _rest(query: And | Or, fired: set[int], net: Model) -> Formula:
     """With the same verdict. The transitions that never fired go first: they may be dead."""
-    from satura.engines.global_properties import parts
-
     if isinstance(query, And):
-        left = (p for p in query.operands if fired.isdisjoint(parts.quasi_live_events(p) or ()))
-        return conjunction(
-            sorted(left, key=lambda p: not fired.isdisjoint(parts.live_events(p) or ()))
-        )
+        left = (p for p in query.operands if fired.isdisjoint(quasi_live_events(p) or ()))
+        return conjunction(sorted(left, key=lambda p: not fired.isdisjoint(live_events(p) or ())))
     changes: list[dict[int, int]] = [{} for _ in net.variables]
     for event in fired:
         if not any(factor.resets for factor in net.factors[event]):
             for place, _, _, _, amount in net.factors[event]:
                 changes[place][event] = amount
-    return disjunction(
-        p for p in query.operands if not _changes(parts.stable_sum(p) or (), changes)
-    )
+    return disjunction(p for p in query.operands if not _changes(stable_sum(p) or (), changes))
 
 
 def _changes(terms: Terms, changes: list[dict[int, int]]) -> bool:

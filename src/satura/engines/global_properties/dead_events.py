@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from satura.engines.global_properties.parts import is_global, live_events, quasi_live_events
 from satura.engines.protocol import EQUATION, Answer, Assignment, Engine, Goal, Problem
 from satura.kernel.core.meter import Meter
 from satura.logic.dag import negated
@@ -23,8 +24,6 @@ class DeadEventsEngine(Engine):
     def accepts(self, goal: Goal, problem: Problem) -> bool:
         if not isinstance(goal.written, And | Or) or problem.fairness:
             return False
-        from satura.engines.global_properties.parts import is_global
-
         return is_global(goal.written) and problem.analysis.is_ordinary
 
     def run(self, assignment: Assignment) -> None:
@@ -50,7 +49,6 @@ def _is_stable(part: Formula, facts: "Facts") -> bool:
 
 
 def _refute(goal: Goal, query: And, facts: "Facts", assignment: Assignment) -> None:
-    from satura.engines.global_properties.parts import live_events, quasi_live_events
     from satura.structure.repetitiveness import may_repeat
 
     traces, tuned = assignment.problem.traces, tuning.TUNING

@@ -5,15 +5,14 @@ from bisect import bisect_left
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from satura.engines.global_properties.parts import conjuncts, live_events
 from satura.engines.protocol import WALK, Answer, Assignment, Engine, Goal, Problem
-from satura.kernel.core.meter import Meter
 from satura.model.trace import Trace
-from satura.runtime import tuning
 from satura.runtime.errors import TokenOverflowError
 from satura.structure.dead_events import firable_events
 
 if TYPE_CHECKING:
-    from satura.engines.global_properties.parts import BlindWalks
+    from satura.engines.global_properties.blind_walks import BlindWalks
 
 _ROUNDS = 48
 _LONGEST_TRACE = 100_000
@@ -26,14 +25,13 @@ class SiphonWalkEngine(Engine):
         return problem.model.kind == "net" and not problem.fairness and bool(_live_groups(goal))
 
     def run(self, assignment: Assignment) -> None:
-        from satura.engines.global_properties.parts import BlindWalks
+        from satura.engines.global_properties.blind_walks import BlindWalks
 
-        net, tuned = assignment.model, tuning.TUNING
+        net = assignment.model
         groups = {goal: _live_groups(goal) for goal in assignment.open_goals}
-        walks = BlindWalks(net, Meter(assignment.budget), assignment.seed, stops_if_dead=True)
-        work = tuned.coverage_round + tuned.coverage_per_arc * assignment.problem.analysis.arc_count
+        walks = BlindWalks(assignment, stops_if_dead=True)
         with suppress(TokenOverflowError):
-            for _ in zip(range(_ROUNDS), walks.rounds(work), strict=False):
+            for _ in zip(range(_ROUNDS), walks.rounds(), strict=False):
                 firable = set(firable_events(net, walks.stepper.state(), assignment.budget))
                 path = walks.trail.path()
                 for goal in assignment.open_goals:
@@ -45,8 +43,6 @@ class SiphonWalkEngine(Engine):
 
 def _live_groups(goal: Goal) -> list[tuple[int, ...]]:
     """The property needs one event of each to stay possible."""
-    from satura.engines.global_properties.parts import conjuncts, live_events
-
     return list(filter(None, map(live_events, conjuncts(goal.written))))
 
 

@@ -6,10 +6,8 @@ It stores no states, and one walk serves every formula, so it suits long runs of
 from array import array
 
 from satura.engines.protocol import WALK, Answer, Assignment, Engine, Goal, Problem
-from satura.kernel.core.meter import Meter
 from satura.model.syntax import Ltl
 from satura.model.trace import Trace
-from satura.runtime import tuning
 
 _ENDLESS_ROUNDS = 6  # in a row, after which it gives up
 _MOST_ROUNDS = 300
@@ -23,13 +21,11 @@ class DeadRunEngine(Engine):
         return isinstance(goal.written, Ltl) and not goal.fairness and problem.model.kind == "net"
 
     def run(self, assignment: Assignment) -> None:
-        from satura.engines.global_properties.parts import BlindWalks
+        from satura.engines.global_properties.blind_walks import BlindWalks
 
-        net, tuned = assignment.model, tuning.TUNING
-        walks = BlindWalks(net, Meter(assignment.budget), assignment.seed, stops_if_dead=True)
-        work = tuned.coverage_round + tuned.coverage_per_arc * assignment.problem.analysis.arc_count
+        walks = BlindWalks(assignment, stops_if_dead=True)
         endless, checker = 0, None
-        for _, is_dead in zip(range(_MOST_ROUNDS), walks.rounds(work), strict=False):
+        for _, is_dead in zip(range(_MOST_ROUNDS), walks.rounds(), strict=False):
             endless = 0 if is_dead and walks.trail.length <= _LONGEST_RUN else endless + 1
             if not endless:
                 checker = checker or _RunChecker(assignment)

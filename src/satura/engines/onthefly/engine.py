@@ -6,10 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from satura.engines.protocol import ON_THE_FLY, Answer, Assignment, Engine, Goal, Problem
-from satura.engines.translation import translation_of
-from satura.logic.buchi.automaton import Automaton
 from satura.logic.dag import FormulaDag, Node
-from satura.logic.questions import Question, question_of
 from satura.model.syntax import Formula, Ltl, Never
 from satura.model.system import Model
 from satura.model.trace import Trace
@@ -19,6 +16,7 @@ from satura.runtime.jobs import Resumable
 
 if TYPE_CHECKING:
     from satura.engines.onthefly.context import SearchContext
+    from satura.logic.questions import Question
 
 
 class OnTheFlyEngine(Engine):
@@ -31,6 +29,8 @@ class OnTheFlyEngine(Engine):
         return not goal.fairness if is_ctl else isinstance(goal.query, Ltl | Never)
 
     def run(self, assignment: Assignment) -> None:
+        from satura.logic.questions import question_of
+
         for goal in assignment.open_goals:
             dag = FormulaDag(assignment.model, assignment.budget, goal.fairness)
             question = question_of(goal.query, dag)
@@ -100,7 +100,9 @@ class HintedSearch(Engine):
 
 def _as_ctl(goal: Goal, dag: FormulaDag) -> Node:
     """The query, or for LTL a formula that implies a counterexample."""
+    from satura.logic.buchi.automaton import Automaton
     from satura.logic.buchi.to_ctl import sufficient_formula
+    from satura.logic.questions import question_of
 
     question = question_of(goal.query, dag)
     assert isinstance(question, Node | Automaton)
@@ -167,6 +169,8 @@ class BriefPropertySearch(OnTheFlyEngine):
         return is_wanted and super().accepts(goal, problem)
 
     def run(self, assignment: Assignment) -> None:
+        from satura.engines.translation import translation_of
+
         translation = translation_of(assignment)
         context = _context(translation.dag, assignment)
         for goal in assignment.open_goals:
@@ -185,10 +189,11 @@ class BriefPropertySearch(OnTheFlyEngine):
 
 
 def search_for(
-    question: Question | None, context: "SearchContext", traces: bool
+    question: "Question | None", context: "SearchContext", traces: bool
 ) -> Resumable[Answer]:
     from satura.engines.onthefly.ctl import CtlSearch
     from satura.engines.onthefly.ltl import LtlSearch, TargetSearch
+    from satura.logic.buchi.automaton import Automaton
 
     if isinstance(question, Automaton):
         return LtlSearch(context, question, traces=traces)
