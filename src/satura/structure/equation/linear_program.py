@@ -4,20 +4,15 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import chain
-from typing import NamedTuple
-
-import highspy
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, NamedTuple
 
 from satura.kernel.core.meter import Meter
 from satura.model.syntax import Terms
+from satura.runtime.caching import cached_property
 
-_ITERATIONS = 500  # between polls of the budget
-_MOST_POLLS = 400
-_WORK_PER_LINE = 20  # for each row and column, in a solve; a tenth of it in an iteration
-_NOISE = 1e-9  # a smaller multiplier, as against the largest, is taken for zero
+if TYPE_CHECKING:
+    from satura.structure.equation.simplex import Simplex
+
 _DENOMINATORS = (1, 1_000, 10_000_000)
 _MOST_SCALE_BITS = 512
 _LARGEST_COEFFICIENT = 10**14  # HiGHS takes no row with a much larger one
@@ -41,17 +36,10 @@ class LinearProgram:
 
     def __init__(self, costs: Sequence[float], meter: Meter) -> None:
         self._meter = meter
-        self._costs = np.array(costs, dtype=float)
-        self._columns = count = len(costs)
-        self._highs = highs = highspy.Highs()  # type: ignore[no-untyped-call]
-        highs.setOptionValue("output_flag", False)
-        highs.setOptionValue("presolve", "off")  # it would lose the certificate and the basis
-        highs.setOptionValue("threads", 1)
-        highs.setOptionValue("simplex_iteration_limit", _ITERATIONS)
-        highs.addVars(count, np.zeros(count), np.full(count, math.inf))
-        self._set_costs(self._costs)
+        self._costs = list(costs)
+        self._equations: list[tuple[Terms, int]] = []  # the first rows
         self._bounds: dict[Terms, UpperBound] = dict.fromkeys(
-            [((column, -1),) for column in range(count)], UpperBound(0)
+            [((column, -1),) for column in range(len(costs))], UpperBound(0)
         )
         self._trail: list[tuple[Terms, UpperBound | None]] = []
         self._stale: set[Terms] = set()  # sums whose bounds HiGHS has not been told
@@ -59,13 +47,18 @@ class LinearProgram:
         self.rows: list[Terms] = []  # the first weight of each is positive
         self.refutation: list[tuple[Terms, int]] = []  # the last one's bounds, and their multiples
 
+    @cached_property
+    def _simplex(self) -> "Simplex":
+        """HiGHS and NumPy take 20 MiB, so they are loaded only when something has to be solved."""
+        from satura.structure.equation.simplex import Simplex
+
+        return Simplex(self._costs, self._equations, self._meter)
+
     def define(self, equations: Sequence[tuple[Terms, int]]) -> None:
         """Require for good that each sum has its total. It must come first, and only once.
 
         Each starts with a column of weight 1 that no other has. Those are the first basis.
         """
-        entries: list[tuple[int, int]] = []
-        starts, totals = [], []
         for terms, total in equations:
             self._meter.budget.check()
             negated = opposite(terms)
@@ -75,27 +68,10 @@ class LinearProgram:
                 self._bounds[terms], self._bounds[negated] = UpperBound(total), UpperBound(-total)
                 self._row_of[terms] = len(self.rows)
                 self.rows.append(terms)
-                starts.append(len(entries))
-                totals.append(total)
-                entries += terms
+                self._equations.append((terms, total))
             else:
                 self.limit(terms, UpperBound(total))
                 self.limit(negated, UpperBound(-total))
-        if not totals:
-            return
-        matrix = np.fromiter(chain.from_iterable(entries), np.int64).reshape(-1, 2)
-        columns, weights = matrix[:, 0].astype(np.int32), matrix[:, 1].astype(float)
-        sides, first = np.array(totals, dtype=float), np.array(starts, dtype=np.int32)
-        self._highs.addRows(len(sides), sides, sides, len(columns), first, columns, weights)
-        assert self._highs.getNumRow() == len(self.rows)
-        statuses = [highspy.HighsBasisStatus.kLower] * self._columns
-        for terms in self.rows:
-            statuses[terms[0][0]] = highspy.HighsBasisStatus.kBasic
-        basis = highspy.HighsBasis()
-        basis.col_status = statuses
-        basis.row_status = [highspy.HighsBasisStatus.kLower] * len(self.rows)
-        basis.alien = False
-        self._highs.setBasis(basis)
 
     def bound(self, terms: Terms) -> UpperBound | None:
         return self._bounds.get(terms)
@@ -125,41 +101,33 @@ class LinearProgram:
         """A real solution of least cost, or the reasons of some bounds that exclude any."""
         if (reasons := self._send_bounds()) is not None:
             return reasons
-        lines = self._columns + len(self.rows) + 200
-        for _ in range(_MOST_POLLS):
-            self._highs.run()
-            iterations = max(self._highs.getInfo().simplex_iteration_count, 0)
-            self._meter.spend(_WORK_PER_LINE * lines * (10 + iterations) // 10)
-            self._meter.budget.check()
-            status = self._highs.getModelStatus()
-            if status == highspy.HighsModelStatus.kOptimal:
-                return list(self._highs.getSolution().col_value)
-            if status == highspy.HighsModelStatus.kInfeasible:
-                return self._confirm()
-            if status != highspy.HighsModelStatus.kIterationLimit:
-                break
-        self._highs.clearSolver()
+        if isinstance(found := self._simplex.solve(), list):
+            return found
+        if found is not None:
+            for denominator in _DENOMINATORS:
+                whole = _as_integers(found.multipliers, denominator)
+                multipliers = dict(zip(found.rows, whole, strict=False))
+                if (reasons := self.refutes(multipliers)) is not None:
+                    return reasons
         raise SolverError
 
     def estimate(self, terms: Terms) -> float | None:
         """About the greatest value of a sum, if it has one. This proves nothing."""
-        costs = np.zeros(self._columns)
+        costs = [0.0] * len(self._costs)
         for column, weight in terms:
             costs[column] = -weight
-        self._set_costs(costs)
+        self._simplex.set_costs(costs)
         try:
             point = self.solve()
         except SolverError:
             return None
         finally:
-            self._set_costs(self._costs)
+            self._simplex.set_costs(self._costs)
         return None if isinstance(point, int) else sum(w * point[column] for column, w in terms)
-
-    def _set_costs(self, costs: NDArray[np.float64]) -> None:
-        self._highs.changeColsCost(len(costs), np.arange(len(costs), dtype=np.int32), costs)
 
     def _send_bounds(self) -> int | None:
         """Gives the reasons instead, if two bounds on one sum contradict each other."""
+        simplex = self._simplex  # first, so that no bound is lost if it cannot be loaded
         columns: dict[int, tuple[float, float]] = {}
         try:
             for stale in list(self._stale):
@@ -174,38 +142,21 @@ class LinearProgram:
                 if len(terms) == 1 and terms[0][1] == 1:
                     columns[terms[0][0]] = low, high
                 elif terms in self._row_of:
-                    self._highs.changeRowBounds(self._row_of[terms], low, high)
+                    simplex.bound_row(self._row_of[terms], low, high)
                 elif above is not None or below is not None:
                     self._add_row(terms, low, high)
         finally:
             if columns:
-                lows, highs = np.array(list(columns.values())).T.copy()
-                indexes = np.array(list(columns), dtype=np.int32)
-                self._highs.changeColsBounds(len(columns), indexes, lows, highs)
+                simplex.bound_columns(columns)
         return None
 
     def _add_row(self, terms: Terms, low: float, high: float) -> None:
         """One that HiGHS cannot take is left out, which only allows more solutions."""
         self._meter.budget.check()
-        columns, weights = zip(*terms, strict=True)
-        if max(map(abs, weights)) <= _LARGEST_COEFFICIENT:
-            indexes, values = np.array(columns, dtype=np.int32), np.array(weights, dtype=float)
-            self._highs.addRow(low, high, len(terms), indexes, values)
-            if self._highs.getNumRow() > len(self.rows):
-                self._row_of[terms] = len(self.rows)
-                self.rows.append(terms)
-
-    def _confirm(self) -> int:
-        _, found, ray = self._highs.getDualRay()  # type: ignore[attr-defined]
-        sizes = np.abs(ray)
-        if found and len(sizes) and 0 < sizes.max() < math.inf:
-            rows = np.flatnonzero(sizes > _NOISE * sizes.max())
-            scaled = (-ray[rows] / sizes[rows].min()).tolist()
-            for denominator in _DENOMINATORS:
-                multipliers = zip(rows.tolist(), _as_integers(scaled, denominator), strict=False)
-                if (reasons := self.refutes(dict(multipliers))) is not None:
-                    return reasons
-        raise SolverError
+        is_small = max(abs(weight) for _, weight in terms) <= _LARGEST_COEFFICIENT
+        if is_small and self._simplex.add_row(terms, low, high):
+            self._row_of[terms] = len(self.rows)
+            self.rows.append(terms)
 
     def refutes(self, multipliers: dict[int, int]) -> int | None:
         """Farkas's lemma, in integers: the bounds add up to `0 <= a negative number`.
