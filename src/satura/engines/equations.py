@@ -64,7 +64,7 @@ class Constraints(Enum):
 
 
 def in_rounds(
-    solve: Callable[[Goal], None],
+    solve: Callable[[Goal], object],
     meter: Meter,
     assignment: Assignment,
     screen: Callable[[Goal], None] = lambda goal: None,

@@ -31,7 +31,7 @@ from satura.engines.path_equation import PathEquationEngine
 from satura.engines.protocol import INITIAL_STATE, MDD, ON_THE_FLY, SPARSE, WALK, Engine
 from satura.engines.reduction.engine import Reduced
 from satura.engines.search.engine import GuidedSearchEngine, WalkEngine
-from satura.engines.state_equation import StateEquationEngine
+from satura.engines.state_equation import FlowEquationEngine, StateEquationEngine
 from satura.engines.stochastic.engine import SparseEngine
 from satura.runtime.tuning import TUNING
 
@@ -101,7 +101,7 @@ ENGINES = [
     _target_look := Entry(BriefTargetSearch(), _ALL, WALKS),
     _walks := Entry(WalkEngine(), _ALL, WALKS, (_target_look,)),
     _quotient := Entry(StateEquationEngine(_QUOTIENT), _ALL, RELAXATIONS, (_target_look,)),
-    _flows := Entry(StateEquationEngine(_FLOWS), _ALL, RELAXATIONS, (_walks, _quotient)),
+    _flows := Entry(FlowEquationEngine(), _ALL, RELAXATIONS, (_walks, _quotient)),
     _equation := Entry(StateEquationEngine(), _ALL, EQUATIONS, (_walks, _quotient, _flows)),
     Entry(
         StateEquationEngine(_MUTEXES),
