@@ -2,11 +2,14 @@
 
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
 
 import pytest
+
+import satura
 
 COMMAND = [sys.executable, "-m", "satura"]
 PATIENCE = 60  # seconds; it only keeps a fault from hanging the tests
@@ -31,7 +34,7 @@ def run(*arguments, **environment):
     ("limit", "reason"), [("--timeout=0.6", "time"), ("--max-memory=60M", "memory")]
 )
 def test_limits_hold_in_every_phase(spn, net, limit, reason):
-    done = run("count", spn(net), limit, "--json")
+    done = run("count", spn(net), limit, "--no-reduce", "--json")
     assert (done.returncode, done.stderr) == (3, "")
     assert json.loads(done.stdout)["reason"] == f"the {reason} limit was reached"
 
@@ -78,9 +81,30 @@ def test_a_terminal_that_lacks_a_name_s_letters(spn):
     assert r"caf\xe9: 1 -> 0" in done.stdout
 
 
+def imports_of(*arguments):
+    done = run(*arguments, PYTHONPROFILEIMPORTTIME="1")
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_a_small_count_imports_only_what_it_needs(models):
+    imported = imports_of("count", models / "office.pnml", "--json")
+    assert {"lxml.etree", "satura.statespace.mdd.space"} <= imported
+    libraries = "ctypes dd decimal flint hashlib highspy lark networkx numpy pydantic rich scipy"
+    assert not imported & set(libraries.split())
+    own = "api.functions logic.buchi model.evidence model.probabilistic structure.equation"
+    assert not imported & {f"satura.{name}" for name in own.split()}
+
+
+def test_a_model_is_whole_without_the_functions_of_the_api(models):
+    """The API is loaded at its first use, which a pickle or a user's order does not make."""
+    net = satura.load(models / "office.pnml")
+    code = "import pickle, sys; print(len(pickle.load(sys.stdin.buffer).arcs))"
+    shown = subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(net))
+    assert int(shown) == len(net.arcs) > 0
+
+
 def test_a_small_check_imports_no_heavy_library(models):
-    done = run("check", models / "mutex.spn", PYTHONPROFILEIMPORTTIME="1")
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    imported = imports_of("check", models / "mutex.spn")
     assert "lark" in imported
     assert not imported & {"dd", "lxml", "matplotlib", "networkx", "numpy", "pydantic", "rich"}
 

@@ -22,10 +22,12 @@ def main() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")
     try:
         from satura.cli.signals import handle_signals
-        from satura.runtime.threads import keep_blas_serial
+        from satura.kernel.core.allocator import limit_arenas
+        from satura.runtime.threads import keep_blas_serial, usable_processors
 
         handle_signals()
         keep_blas_serial()
+        limit_arenas(usable_processors())
         from satura.cli.app import execute
 
         status = execute(sys.argv[1:], started)

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Iterable
 from dataclasses import asdict, fields
+from typing import TYPE_CHECKING
 
-from satura.model.evidence import Why
 from satura.model.results import Count, OrderResult, Result, digits
 from satura.model.trace import Trace
+
+if TYPE_CHECKING:
+    from satura.model.evidence import Why
 
 Document = dict[str, object]
 
@@ -66,7 +69,7 @@ def _result_document(result: Result) -> Document:
     )
 
 
-def why_document(why: Why) -> Document:
+def why_document(why: "Why") -> Document:
     return {
         "formula": why.formula,
         "holds": why.holds,

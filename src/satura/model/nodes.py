@@ -12,6 +12,7 @@ def node(cls: type[T]) -> type[T]:
 
     A frozen one takes three times as long to make, and to define, which every start pays for.
     """
+    cls.__doc__ = cls.__doc__ or cls.__name__  # or else `dataclass` works out a signature for it
     setattr(cls, "__repr__", _describe)  # noqa: B010
     return dataclass(slots=True, unsafe_hash=True, repr=False)(cls)
 

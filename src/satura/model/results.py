@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from satura.model.evidence import Why
 from satura.model.trace import Pump, Trace
+
+if TYPE_CHECKING:
+    from satura.model.evidence import Why
 
 MAY_BE_SHORTER = "a shorter trace may exist"
 MORE_PATHS = "further paths are needed to show"
@@ -15,6 +17,8 @@ _LONGEST_EXACT = 10**18
 
 def digits(number: int) -> str:
     """Like `str`, which takes quadratic time, and so refuses more than 4,300 digits."""
+    if number.bit_length() < 2_000:  # no setting of Python's refuses 640 digits
+        return str(number)
     if number.bit_length() < 100_000:
         from decimal import Decimal
 
