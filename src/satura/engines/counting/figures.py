@@ -4,8 +4,7 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-
-from flint import fmpq
+from fractions import Fraction
 
 from satura.engines.counting.pieces import Piece
 from satura.engines.options import Options
@@ -16,9 +15,11 @@ from satura.model.system import Model
 from satura.runtime.budget import Budget
 from satura.runtime.errors import LimitError
 from satura.structure.analysis import Analysis
+from satura.structure.components import connected_components
 from satura.structure.counting.equations import (
     Affine,
     Equation,
+    Rational,
     greatest_sum,
     places_of,
     under_guard,
@@ -72,18 +73,18 @@ class _Component:
         self._meter.spend(_EQUATION_WORK * (1 + len(self.equations)))
         return greatest_sum(self.equations, places)
 
-    def bound(self, total: Affine) -> fmpq:
+    def bound(self, total: Affine) -> Rational:
         homes = ((*self._homes[place], weight) for place, weight in total.terms)
         return sum((w * self._pieces[n][1].bound(place) for n, place, w in homes), total.constant)
 
     def maximum(self, total: Affine) -> int:
-        scale = math.lcm(*[int(weight.denominator) for _, weight in total.terms])
+        scale = math.lcm(*[weight.denominator for _, weight in total.terms])
         terms: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         for place, weight in total.terms:
             number, own = self._homes[place]
             terms[number].append((own, int(weight * scale)))
         most = sum(self._pieces[n][1].maximum(tuple(own)) for n, own in terms.items())
-        return _whole(fmpq(most, scale) + total.constant)
+        return _whole(Fraction(most, scale) + total.constant)
 
     def _weighted_count(self, equations: Sequence[Equation], needs: Mapping[int, int]) -> int:
         self._meter.spend(_EQUATION_WORK * (len(equations) + len(self._homes)))
@@ -95,7 +96,7 @@ class _Component:
         total = weights.scale
         for subnet, piece in self._pieces:
             weighting = subnet.weighting(weights, needs)
-            total = total * piece.count(weighting) / weighting.denominator
+            total *= Fraction(piece.count(weighting), weighting.denominator)
         return _whole(total)
 
 
@@ -176,7 +177,6 @@ def reduced_figures(
 
     `on_shrinkage` is told the net's places over those of each piece that has to be explored.
     """
-    from networkx.utils import UnionFind
 
     def on_exploring(piece: Model) -> None:
         if (ratio := len(analysis.model.variables) / len(piece.variables)) < _WORTHWHILE:
@@ -187,9 +187,8 @@ def reduced_figures(
     net = MutableNet(facts, budget)
     weights = shrink(net, meter)
     subnets = list(independent_subnets(net, weights))
-    together = UnionFind()
-    for places in (*map(places_of, weights.equations), *(subnet.places for subnet in subnets)):
-        together.union(*places)
+    ties = (*map(places_of, weights.equations), *(subnet.places for subnet in subnets))
+    together = {p: members[0] for members in connected_components(ties) for p in members}
     components: defaultdict[int, _Component] = defaultdict(lambda: _Component(meter))
     for place in range(len(analysis.model.variables)):
         components[together[place]].places.append(place)
@@ -208,6 +207,6 @@ def reduced_figures(
     return ReducedFigures(facts, list(components.values()), budget)
 
 
-def _whole(number: fmpq) -> int:
+def _whole(number: Rational) -> int:
     assert number.denominator == 1, "the weights of the reduced net do not add up"
-    return int(number.numerator)
+    return number.numerator

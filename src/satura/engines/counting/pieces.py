@@ -16,8 +16,8 @@ from satura.runtime.errors import OutOfWorkError
 from satura.statespace.mdd.space import MddSpace
 from satura.statespace.mdd.weighted_count import WeightedCounter
 from satura.structure.analysis import Analysis
-from satura.structure.counting.completeness import Trap, prove_complete
-from satura.structure.counting.solutions import Unknown, count_solutions, greatest_solution
+from satura.structure.counting.completeness import prove_complete
+from satura.structure.counting.solutions import Trap, Unknown, count_solutions, greatest_solution
 from satura.structure.counting.subnets import Weighting
 from satura.structure.invariants import Flow
 

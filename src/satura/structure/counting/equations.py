@@ -3,17 +3,19 @@
 They carry a guard, or a sum to maximise, from the one to the other.
 """
 
+import math
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from typing import NamedTuple
 
-from flint import fmpq
+Rational = int | Fraction
 
 
 class Affine(NamedTuple):
     """Its weights are positive."""
 
-    terms: tuple[tuple[int, fmpq], ...]
-    constant: fmpq
+    terms: tuple[tuple[int, Rational], ...]
+    constant: Rational
 
 
 class Merge(NamedTuple):
@@ -68,7 +70,7 @@ def under_guard(
                 constant += sum([weight * needs[p] for p, weight in terms if p in needs]) - need
                 if constant < 0 and not terms:
                     return None
-                least = min(max(int(constant.ceil()), -need), 0)
+                least = min(max(math.ceil(constant), -need), 0)
                 equation = Substitution(place, Affine(terms, constant), least)
             case Drain(place, tokens):
                 equation = Drain(place, tokens - needs.pop(place, 0))
@@ -80,12 +82,13 @@ def under_guard(
 
 def greatest_sum(equations: Iterable[Equation], places: Iterable[int]) -> Affine:
     """The most tokens in the places, of all the markings that one of the reduced net stands for."""
-    weights, total = dict.fromkeys(places, fmpq(1)), fmpq(0)
+    weights: dict[int, Rational] = dict.fromkeys(places, 1)
+    total: Rational = 0
     for equation in equations:
         match equation:
             case Merge(place, others):
                 if members := weights.keys() & others:
-                    weights[place] = max(weights.pop(p, fmpq(0)) for p in (place, *members))
+                    weights[place] = max(weights.pop(p, 0) for p in (place, *members))
             case Substitution(place, (terms, constant)) if place in weights:
                 weight = weights.pop(place)
                 total += weight * constant

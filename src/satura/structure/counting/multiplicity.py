@@ -4,17 +4,24 @@ That number is a product of polynomials in the places. Berthomieu, Le Botlan and
 "Counting Petri net markings from reduction equations".
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from flint import fmpq
-
 from satura.kernel.core.meter import Meter
-from satura.structure.counting.equations import Affine, Drain, Equation, Merge, Substitution
+from satura.structure.counting.equations import (
+    Affine,
+    Drain,
+    Equation,
+    Merge,
+    Rational,
+    Substitution,
+)
 from satura.structure.counting.polynomials import (
     Polynomial,
     Ring,
     TooLargeError,
+    constant_of,
     is_root,
     variables_of,
     ways_to_share,
@@ -27,7 +34,7 @@ class Multiplicity:
     def __init__(self, meter: Meter) -> None:
         self.equations: list[Equation] = []  # those that it has applied
         self._meter = meter
-        self._scale = fmpq(1)
+        self._scale: Rational = 1
         self._factors: dict[int, Polynomial] = {}
         self._holders: defaultdict[int, set[int]] = defaultdict(set)  # by place, its factors
         self._next = 0
@@ -87,11 +94,13 @@ class Multiplicity:
                 ring = Ring([*variables_of(factor), *terms], self._meter)
                 tokens = ring.affine(terms, value.constant)
                 results.append(ring.substitute(ring.adopt(factor), place, tokens))
-            if shares > 1:
+            if shares > 1 and terms:
                 ring = Ring(terms, self._meter)
                 results.append(ring.sharings(ring.affine(terms, value.constant), shares))
         except TooLargeError:
             return False
+        if not terms:
+            self._scale *= ways_to_share(math.floor(value.constant), shares)
         self._replace([place], results)
         return True
 
@@ -109,7 +118,7 @@ class Multiplicity:
         return True
 
     @property
-    def scale(self) -> fmpq:
+    def scale(self) -> Rational:
         """The factor that depends on no place."""
         return self._scale
 
@@ -148,7 +157,7 @@ class Multiplicity:
                 self._holders[variable].remove(number)
         for factor in factors:
             if factor.is_constant():
-                self._scale *= factor.leading_coefficient()
+                self._scale *= constant_of(factor)
                 continue
             self._next += 1
             self._factors[self._next] = factor

@@ -1,28 +1,46 @@
-"""Polynomials with exact coefficients in a few numbered variables, and their sums over ranges."""
+"""Polynomials with exact coefficients in a few numbered variables, and their sums over ranges.
 
+Most nets need none, so FLINT is loaded with the first.
+"""
+
+import math
 from collections.abc import Iterable, Mapping
-
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz
+from fractions import Fraction
+from typing import TYPE_CHECKING, TypeAlias
 
 from satura.kernel.core.meter import Meter
+from satura.structure.counting.equations import Rational
 
-Polynomial = fmpq_mpoly
+if TYPE_CHECKING:
+    from flint import fmpq_mpoly
+
+Polynomial: TypeAlias = "fmpq_mpoly"
 
 _MOST_VARIABLES = 40
 _MOST_DEGREE = 400
 _MOST_TERMS = 200_000
 _MOST_PRODUCTS = 20_000_000  # of two terms, in one multiplication
 _CALL_WORK = 1000
+_SHORT_BITS = 100_000  # of a binomial coefficient that Python finds in milliseconds
 
 
 class TooLargeError(Exception):
     """The result could pass the limits above."""
 
 
-def ways_to_share(tokens: int, places: int) -> fmpz:
+def ways_to_share(tokens: int, places: int) -> int:
     """A binomial coefficient. `math.comb` can take minutes, which no limit could interrupt."""
     fewer, more = sorted((tokens, places - 1))
-    return fmpz(more + 1).rising(fewer) // fmpz(1).rising(fewer)
+    if fewer * more.bit_length() <= _SHORT_BITS:
+        return math.comb(more + fewer, fewer)
+    from flint import fmpz
+
+    return int(fmpz(more + 1).rising(fewer) // fmpz(1).rising(fewer))
+
+
+def constant_of(polynomial: Polynomial) -> Fraction:
+    """The value of one that has no variables."""
+    return sum((Fraction(int(n.p), int(n.q)) for n in polynomial.coeffs()), Fraction())
 
 
 def all_variables(polynomial: Polynomial) -> list[int]:
@@ -44,6 +62,8 @@ class Ring:
     """FLINT stores an exponent for every variable of a ring, so each ring has only a few."""
 
     def __init__(self, variables: Iterable[int], meter: Meter) -> None:
+        from flint import fmpq_mpoly_ctx
+
         self.variables = sorted(set(variables))
         if len(self.variables) > _MOST_VARIABLES:
             raise TooLargeError
@@ -53,15 +73,15 @@ class Ring:
     def adopt(self, polynomial: Polynomial) -> Polynomial:
         return polynomial.project_to_context(self._context)
 
-    def constant(self, value: int | fmpz | fmpq) -> Polynomial:
-        return self._context.constant(value)
+    def constant(self, value: Rational) -> Polynomial:
+        return self._context.constant(value.numerator) / value.denominator
 
     def variable(self, variable: int) -> Polynomial:
         return self._context.gen(self.variables.index(variable))
 
-    def affine(self, terms: Mapping[int, int | fmpq], constant: int | fmpq) -> Polynomial:
+    def affine(self, terms: Mapping[int, Rational], constant: Rational) -> Polynomial:
         return sum(
-            (self.variable(v) * weight for v, weight in terms.items()), self.constant(constant)
+            (self.variable(v) * self.constant(w) for v, w in terms.items()), self.constant(constant)
         )
 
     def multiply(self, left: Polynomial, right: Polynomial) -> Polynomial:
@@ -76,8 +96,7 @@ class Ring:
     def sharings(self, tokens: Polynomial, places: int) -> Polynomial:
         """In how many ways the tokens can be shared out among the places."""
         if tokens.is_constant():
-            count = int(sum(tokens.coeffs(), fmpq(0)).floor())
-            return self.constant(ways_to_share(count, places))
+            return self.constant(ways_to_share(math.floor(constant_of(tokens)), places))
         product = self.constant(1)
         for step in range(1, places):
             product = self.multiply(product, tokens / step + 1)
@@ -90,6 +109,8 @@ class Ring:
         self, polynomial: Polynomial, variable: int, low: Polynomial, high: Polynomial
     ) -> Polynomial:
         """Over the variable's values from `low` to `high`, which must be at least `low - 1`."""
+        from flint import fmpq_poly
+
         coefficients = self.coefficients(polynomial, variable)
         # The sum of x^n for x below b is (B(b) - B(0)) / (n + 1), by Bernoulli's polynomial n + 1.
         primitive = [self.constant(0)] * (len(coefficients) + 1)

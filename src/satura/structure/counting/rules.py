@@ -1,13 +1,12 @@
 """Reduction rules that preserve the count: each records its effect in a Multiplicity."""
 
-from flint import fmpq
-
 from satura.kernel.core.meter import Meter
 from satura.kernel.net.reducer import (
     drop_dominated_transitions,
     drop_idle_transitions,
     settle_tests,
 )
+from satura.structure.components import strong_components
 from satura.structure.counting.equations import Affine, Drain, Merge, Substitution
 from satura.structure.counting.implicit import ImplicitPlaces
 from satura.structure.counting.multiplicity import Multiplicity
@@ -32,18 +31,16 @@ def shrink(net: MutableNet, meter: Meter) -> Multiplicity:
 
 def drop_constant_places(net: MutableNet, weights: Multiplicity) -> None:
     for place in net.places():
-        value = Affine((), fmpq(net.tokens[place]))
+        value = Affine((), net.tokens[place])
         if not net.at_place[place] and weights.apply(Substitution(place, value)):
             net.remove_place(place)
 
 
 def merge_cycles(net: MutableNet, weights: Multiplicity) -> None:
     """Where tokens move freely among places, they can be shared out in any way."""
-    import networkx
-
     moves = filter(None, (_as_move(net, transition) for transition in net.transitions()))
-    for members in networkx.strongly_connected_components(networkx.DiGraph(moves)):
-        kept, *others = sorted(members)
+    for members in strong_components(moves):
+        kept, *others = members
         if others and weights.apply(Merge(kept, frozenset(others))):
             net.merge_places(kept, others)
 

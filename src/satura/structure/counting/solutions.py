@@ -11,9 +11,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from satura.kernel.core.meter import Meter
-from satura.structure.counting.completeness import Trap
 from satura.structure.invariants import Flow
 from satura.structure.vectors import ENTRY_WORK, Vector, cancelling_factors, divide_out
+
+Trap = frozenset[int]
 
 _CHOICE_WORK = 40
 _SMALL = 7  # such a place gives all its digits at once, so that flows of them leave no carry

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from satura.model.system import Model
 from satura.runtime.errors import TokenOverflowError
+from satura.structure.components import connected_components
 from satura.structure.counting.multiplicity import Multiplicity
 from satura.structure.counting.polynomials import Polynomial, all_variables, variables_of
 from satura.structure.reduction.net import MutableNet
@@ -48,15 +49,11 @@ class Subnet(NamedTuple):
 
 
 def independent_subnets(net: MutableNet, weights: Multiplicity) -> Iterator[Subnet]:
-    from networkx.utils import UnionFind
-
-    together = UnionFind(net.tokens)
-    for places in (*net.at_transition.values(), *map(variables_of, weights.factors)):
-        together.union(*places)
-    for members in together.to_sets():
-        if (model := net.as_model(sorted(members))) is None:
+    ties = (*zip(net.tokens), *net.at_transition.values(), *map(variables_of, weights.factors))
+    for members in connected_components(ties):
+        if (model := net.as_model(members)) is None:
             raise TokenOverflowError
-        yield Subnet(model, tuple(sorted(members)))
+        yield Subnet(model, tuple(members))
 
 
 def _whole(factor: Polynomial, index: dict[int, int]) -> tuple[PolynomialTerms, int]:
