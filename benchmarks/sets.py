@@ -8,7 +8,7 @@ from random import Random
 from statistics import median
 
 import satura
-from satura.runtime.budget import resident_memory
+from satura.runtime.memory import resident_memory
 
 MODELS = Path(__file__).parents[1] / "models"
 QUESTIONS = [

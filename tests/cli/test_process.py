@@ -90,7 +90,7 @@ def test_a_small_count_imports_only_what_it_needs(models):
     imported = imports_of("count", models / "office.pnml", "--json")
     assert {"lxml.etree", "satura.statespace.mdd.space"} <= imported
     libraries = "ctypes dd decimal flint hashlib highspy lark networkx numpy pydantic rich scipy"
-    assert not imported & set(libraries.split())
+    assert not imported & {*libraries.split(), *(["psutil"] if sys.platform == "linux" else [])}
     own = "api.functions logic.buchi model.evidence model.probabilistic structure.equation"
     assert not imported & {f"satura.{name}" for name in own.split()}
 

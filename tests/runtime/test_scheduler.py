@@ -7,8 +7,9 @@ from solving import tune
 
 from satura.kernel.core.meter import Meter
 from satura.runtime import jobs
-from satura.runtime.budget import Budget, resident_memory
+from satura.runtime.budget import Budget
 from satura.runtime.jobs import MeteredJob, StepJob, ThreadJob
+from satura.runtime.memory import resident_memory
 from satura.runtime.scheduler import RoundRobin, Scheduler
 from satura.runtime.time_sharing import TimeSharing
 

@@ -3,8 +3,9 @@ import weakref
 
 import pytest
 
-from satura.runtime.budget import Budget, resident_memory
+from satura.runtime.budget import Budget
 from satura.runtime.jobs import ThreadJob
+from satura.runtime.memory import resident_memory
 from satura.runtime.time_sharing import TimeSharing
 
 

@@ -10,13 +10,14 @@ from oracle import Oracle, random_case, random_terms, total
 from satura.model import syntax as f
 from satura.model.expressions import MAX_VALUE, Assign, compare, increase
 from satura.model.system import Event, Model, Variable
-from satura.runtime.budget import Budget, resident_memory
+from satura.runtime.budget import Budget
 from satura.runtime.errors import (
     OutOfMemoryError,
     OutOfTimeError,
     OutOfWorkError,
     TokenOverflowError,
 )
+from satura.runtime.memory import resident_memory
 from satura.statespace.bdd import BddExploration
 
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from satura.model.names import printable
 from satura.model.results import Result, number_text
 from satura.report.text import result_line
-from satura.runtime.budget import Budget, resident_memory
+from satura.runtime.budget import Budget
+from satura.runtime.memory import resident_memory
 
 if TYPE_CHECKING:
     from rich.live import Live

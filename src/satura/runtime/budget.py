@@ -1,26 +1,20 @@
 """The time and memory that one run may use, shared by all of its threads."""
 
 import math
-import os
 import sys
 import threading
 import time
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from satura.runtime.errors import OutOfMemoryError, OutOfTimeError
-
-if TYPE_CHECKING:
-    import psutil
+from satura.runtime.memory import available_memory, resident_memory
 
 T = TypeVar("T")
 
 _MEMORY_POLL_SECONDS = 0.02
 _FASTEST_GROWTH = 2e9  # bytes a second: polls come closer together near the limit
 _MARGIN, _LARGEST_MARGIN = 0.04, 32 << 20  # of the limit, for what is allocated between two polls
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class Budget:
@@ -33,7 +27,7 @@ class Budget:
         self.status = ""  # what the run is doing, for the progress display
         self.given_memory = max_memory
         self.cores = sys.maxsize  # the most that a scheduler lets it use just now
-        # A short run under the default limit ends before it has to import psutil.
+        # The default limit is far away, and most budgets are for brief work.
         self._next_memory_poll = now + (0.25 if max_memory is None else 0)
 
     @property
@@ -149,28 +143,3 @@ class Relay(Budget):
 
     def check(self) -> None:
         self._current.check()
-
-
-def resident_memory() -> int:
-    return int(_process(os.getpid()).memory_info().rss)
-
-
-@cache
-def _process(pid: int) -> "psutil.Process":
-    import psutil
-
-    return psutil.Process(pid)
-
-
-@cache
-def available_memory() -> int:
-    """The least of the machine's memory, its container's, and the address-space limit."""
-    import psutil
-
-    limits = [psutil.virtual_memory().total]
-    for path in map(Path, _CGROUP_LIMITS):
-        if path.exists() and (text := path.read_text().strip()).isdigit():
-            limits.append(int(text))
-    if hasattr(psutil, "RLIMIT_AS"):
-        limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
-    return int(min(limit for limit in limits if limit > 0))

@@ -14,8 +14,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO
 
-from satura.runtime.budget import Budget, resident_memory
+from satura.runtime.budget import Budget
 from satura.runtime.errors import LimitError, ThreadLimitError
+from satura.runtime.memory import resident_memory
 from satura.runtime.threads import start_thread
 
 _LOST = (EOFError, OSError, pickle.UnpicklingError)  # what a pipe to a dead process raises

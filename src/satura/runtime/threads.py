@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache
 
 from satura.runtime.errors import ThreadLimitError
+from satura.runtime.memory import address_limit, address_space_used
 
 # Address space only: a page of it becomes resident when a recursion first reaches it.
 # Windows accepts no stack of 256 MiB or more.
@@ -35,10 +36,10 @@ def start_thread(target: Callable[[], object], stack_bytes: int = STACK_BYTES) -
     """
     thread = threading.Thread(target=target, name="satura", daemon=True)
     with _stack_size_lock:
-        if (limit := _address_limit()) is not None:
+        if (limit := address_limit()) is not None:
             _save_address_space()
             stack_bytes = _scaled(stack_bytes, limit)
-            if _address_space_used() + stack_bytes > (1 - _SPARE_SHARE) * limit:
+            if address_space_used() + stack_bytes > (1 - _SPARE_SHARE) * limit:
                 raise ThreadLimitError
         previous = threading.stack_size(stack_bytes)
         try:
@@ -52,7 +53,7 @@ def start_thread(target: Callable[[], object], stack_bytes: int = STACK_BYTES) -
 
 def affordable_threads(wanted: int) -> int:
     """So many workers, or fewer if their stacks would take too much of the address space."""
-    if (limit := _address_limit()) is None:
+    if (limit := address_limit()) is None:
         return wanted
     return max(min(wanted, int(_WORKERS_SHARE * limit / _scaled(STACK_BYTES, limit))), 1)
 
@@ -71,28 +72,12 @@ def _scaled(stack_bytes: int, limit: int) -> int:
     return max(int(stack_bytes * scale) >> 20 << 20, _LEAST_STACK_BYTES)
 
 
-def _address_limit() -> int | None:
-    """Bytes, as `ulimit -v` sets them."""
-    if sys.platform == "win32":
-        return None
-    import resource
-
-    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
-    return None if limit == resource.RLIM_INFINITY else limit
-
-
-def _address_space_used() -> int:
-    import psutil
-
-    return int(psutil.Process().memory_info().vms)
-
-
 class _BlasGuard:
     """An import hook. With no room for its buffers, OpenBLAS exits with 1, or retries for ever."""
 
     def find_spec(self, name: str, *_: object, **__: object) -> None:
-        limit = _address_limit() if name in _BLAS_MODULES else None
-        if limit is not None and _address_space_used() + _BLAS_BYTES > limit:
+        limit = address_limit() if name in _BLAS_MODULES else None
+        if limit is not None and address_space_used() + _BLAS_BYTES > limit:
             raise MemoryError(f"too little address space is left to load {name}")
 
 

@@ -9,9 +9,10 @@ import pytest
 from scipy.sparse import diags, identity, kronsum
 
 from satura.engines.stochastic.lu import LU
-from satura.runtime.budget import Budget, resident_memory
+from satura.runtime.budget import Budget
 from satura.runtime.children import output_of
 from satura.runtime.errors import OutOfMemoryError, OutOfTimeError
+from satura.runtime.memory import resident_memory
 
 
 def grid(side, dimensions=3):

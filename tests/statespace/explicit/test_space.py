@@ -8,13 +8,14 @@ from nets_by_arcs import net, philosophers
 
 from satura.model import syntax as f
 from satura.model.system import Model
-from satura.runtime.budget import Budget, resident_memory
+from satura.runtime.budget import Budget
 from satura.runtime.errors import (
     OutOfMemoryError,
     OutOfTimeError,
     OutOfWorkError,
     TokenOverflowError,
 )
+from satura.runtime.memory import resident_memory
 from satura.statespace.explicit.space import ExplicitExploration
 
 

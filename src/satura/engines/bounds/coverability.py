@@ -1,7 +1,6 @@
 """Unbounded sums, found along random branches of the coverability tree (Karp and Miller, 1969)."""
 
 import math
-import random
 from typing import TYPE_CHECKING
 
 from satura.engines.bounds.narrowing import COVERABILITY, BoundsEngine, narrow, terms_of
@@ -34,6 +33,8 @@ class CoverabilityEngine(BoundsEngine):
         net = assignment.model
         if not (_has_open_end(assignment) and _is_monotone(net)):
             return
+        import random
+
         import numpy as np
 
         from satura.statespace.simulator import make_stepper

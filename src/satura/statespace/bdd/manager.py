@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from satura.kernel.core.meter import Meter
-from satura.runtime.budget import resident_memory
 from satura.runtime.errors import OutOfMemoryError, OutOfTimeError
+from satura.runtime.memory import resident_memory
 from satura.statespace.bdd.polling import install, polling
 
 Node = Any  # a `dd` Function
