@@ -1,5 +1,7 @@
 """`assert result` fails for whatever is false or undecided."""
 
+from functools import partial
+
 import pytest
 
 import satura
@@ -36,3 +38,9 @@ def test_probabilities(spn):
     coin = satura.load(spn("place p = 1, q, r\ntransition t: p -> q rate 1"))
     assert [*map(bool, satura.check(coin, ["P=? [ F r=1 ]", "P<0.5 [ F q=1 ]"]))] == [True, False]
     assert not satura.explain(coin, "P<=0.5 [ F q=1 ]")
+
+
+def test_the_list_of_results_is_true_only_if_each_is(net):
+    for check in (partial(satura.check, net), satura.explore(net).check):
+        assert check(["EF q == 1", "AG p + q == 1"])
+        assert not check(["EF q == 1", "AG p == 1"])

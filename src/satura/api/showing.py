@@ -52,6 +52,10 @@ class Results(list[Result]):
         self._model = model
         self._asked = list(zip(results, asked, strict=False))
 
+    def __bool__(self) -> bool:
+        """Whether every result is true. A plain list would pass `assert` though one fails."""
+        return len(self) > 0 and all(self)
+
     def query_of(self, result: Result) -> Query | None:
         return next((asked.query for own, asked in self._asked if own is result), None)
 
