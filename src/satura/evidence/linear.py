@@ -11,7 +11,7 @@ from satura.evidence.firing import RejectedError
 from satura.model import syntax as f
 from satura.model.evidence import EQUATIONS, Contradiction, Inequality, LinearInvariant, Proof
 from satura.model.expressions import MAX_VALUE
-from satura.model.syntax import Formula, Terms
+from satura.model.syntax import Formula, Terms, opposite
 from satura.model.system import Model, State
 from satura.runtime.budget import Budget
 
@@ -24,10 +24,6 @@ class Junction(NamedTuple):
 Condition = Inequality | Junction
 Cases = Mapping[Terms, int]  # the least upper bound that is assumed of each sum
 TRUE, FALSE = Junction(True, ()), Junction(False, ())
-
-
-def opposite(terms: Terms) -> Terms:
-    return tuple([(place, -weight) for place, weight in terms])
 
 
 def is_excluded(condition: Condition, cases: Cases) -> bool:

@@ -15,7 +15,7 @@ from typing import NamedTuple, assert_never
 from satura.logic.conditions import condition
 from satura.model import syntax
 from satura.model.expressions import Expression
-from satura.model.syntax import Terms
+from satura.model.syntax import Terms, opposite
 from satura.model.system import Model
 from satura.runtime.budget import Budget
 
@@ -72,10 +72,6 @@ class Constraint(NamedTuple):
     trigger: Node
     response: Node
     events: tuple[int, ...] = ()
-
-
-def negated(terms: Terms) -> Terms:
-    return tuple((variable, -coefficient) for variable, coefficient in terms)
 
 
 class FormulaDag:
@@ -191,11 +187,11 @@ class FormulaDag:
         least = self._least(terms)
         if least is not None and least > bound:
             return self.false
-        least_of_negated = self._least(negated(terms))
+        least_of_negated = self._least(opposite(terms))
         if least_of_negated is not None and -least_of_negated <= bound:
             return self.true
         if terms[0][1] < 0:
-            return self.negation(self._node(Kind.AT_MOST, terms=negated(terms), bound=-bound - 1))
+            return self.negation(self._node(Kind.AT_MOST, terms=opposite(terms), bound=-bound - 1))
         return self._node(Kind.AT_MOST, terms=terms, bound=bound)
 
     def _least(self, terms: Terms) -> int | None:

@@ -16,6 +16,10 @@ Relation = Literal["<", "<=", "==", "!=", ">=", ">"]
 RELATIONS: tuple[Relation, ...] = get_args(Relation)
 
 
+def opposite(terms: Terms) -> Terms:
+    return tuple([(variable, -coefficient) for variable, coefficient in terms])
+
+
 @node
 class Truth:
     value: bool

@@ -3,8 +3,7 @@
 import math
 from collections import Counter
 
-from satura.logic.dag import negated
-from satura.model.syntax import Terms
+from satura.model.syntax import Terms, opposite
 from satura.model.system import Model
 from satura.runtime.budget import Budget
 from satura.runtime.caching import cached_property
@@ -45,7 +44,7 @@ class Facts:
         return total
 
     def may_rise(self, terms: Terms) -> bool:
-        rises = self._incidence.falls(negated(terms))
+        rises = self._incidence.falls(opposite(terms))
         if math.inf not in rises.values():
             return not self.live.isdisjoint(rises)
         changes: Counter[int] = Counter()

@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import Generic, assert_never
 
 from satura.engines.fixpoint.emerson_lei import FairCycles, fair_cycles
-from satura.logic.dag import FormulaDag, Kind, Node, negated
+from satura.logic.dag import FormulaDag, Kind, Node
+from satura.model.syntax import opposite
 from satura.runtime.caching import cached_property
 from satura.statespace.protocol import S, StateSpace
 
@@ -49,7 +50,7 @@ class SatSets(Generic[S]):
         """Whether the formula holds in any reachable state."""
         space = self.space
         if node.kind is Kind.AT_MOST:
-            return -space.maximum(negated(node.terms)) <= node.bound
+            return -space.maximum(opposite(node.terms)) <= node.bound
         if node.kind is not Kind.NOT:
             return bool(self.of(node))
         (operand,) = node.operands

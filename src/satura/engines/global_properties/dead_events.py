@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from satura.engines.global_properties.parts import is_global, live_events, quasi_live_events
 from satura.engines.protocol import EQUATION, Answer, Assignment, Engine, Goal, Problem
 from satura.kernel.core.meter import Meter
-from satura.logic.dag import negated
-from satura.model.syntax import And, Comparison, Forall, Formula, Globally, Or
+from satura.model.syntax import And, Comparison, Forall, Formula, Globally, Or, opposite
 from satura.model.trace import Trace
 from satura.runtime import tuning
 from satura.runtime.errors import OutOfWorkError
@@ -44,7 +43,7 @@ class DeadEventsEngine(Engine):
 def _is_stable(part: Formula, facts: "Facts") -> bool:
     match part:
         case Forall(Globally(Comparison(terms, "==", value))):
-            return facts.greatest(terms) == value and facts.greatest(negated(terms)) == -value
+            return facts.greatest(terms) == value and facts.greatest(opposite(terms)) == -value
     return False
 
 

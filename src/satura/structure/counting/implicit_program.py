@@ -3,12 +3,12 @@
 from fractions import Fraction
 
 from satura.kernel.core.meter import Meter
+from satura.model.syntax import opposite
 from satura.structure.counting.equations import Affine, Rational
 from satura.structure.equation.linear_program import (
     LinearProgram,
     SolverError,
     UpperBound,
-    opposite,
 )
 from satura.structure.reduction.net import MutableNet
 

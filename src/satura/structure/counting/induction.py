@@ -10,10 +10,11 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from satura.kernel.core.meter import Meter
+from satura.model.syntax import opposite
 from satura.model.system import Model, State
 from satura.structure.counting.solutions import Trap
 from satura.structure.equation.conditions import AtMost, Condition, at_most, junction
-from satura.structure.equation.linear_program import LinearProgram, SolverError, opposite
+from satura.structure.equation.linear_program import LinearProgram, SolverError
 from satura.structure.equation.refinement import Refiner
 from satura.structure.equation.splitting import CaseSplitter, rounding
 from satura.structure.facts import Facts

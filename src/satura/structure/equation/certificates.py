@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from satura.evidence.linear import FALSE, TRUE, Cases, Condition, Junction, is_excluded, opposite
+from satura.evidence.linear import FALSE, TRUE, Cases, Condition, Junction, is_excluded
 from satura.kernel.core.meter import Meter
 from satura.logic.constructors import terms_of
 from satura.model.evidence import Contradiction, Inequality, InvariantKind, LinearInvariant, Proof
-from satura.model.syntax import Terms
+from satura.model.syntax import Terms, opposite
 from satura.model.system import Model, State
 from satura.runtime.budget import Budget
 from satura.runtime.caching import cached_property

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from satura.logic.constructors import terms_of
 from satura.model import syntax
-from satura.model.syntax import Formula, Terms
+from satura.model.syntax import Formula, Terms, opposite
 from satura.structure import guards
-from satura.structure.equation.linear_program import opposite
 from satura.structure.facts import Facts
 
 TOLERANCE = 1e-6

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
 from satura.kernel.core.meter import Meter
-from satura.model.syntax import Terms
+from satura.model.syntax import Terms, opposite
 from satura.runtime.caching import cached_property
 
 if TYPE_CHECKING:
@@ -25,10 +25,6 @@ class UpperBound(NamedTuple):
 
 class SolverError(Exception):
     """Floating point gave an answer that could not be confirmed, or none."""
-
-
-def opposite(terms: Terms) -> Terms:
-    return tuple([(column, -weight) for column, weight in terms])
 
 
 class LinearProgram:

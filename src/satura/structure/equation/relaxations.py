@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from satura.kernel.core.meter import Meter
-from satura.model.syntax import Terms
+from satura.model.syntax import Terms, opposite
 from satura.model.system import Model
 from satura.structure.equation.conditions import Condition, Translator
-from satura.structure.equation.linear_program import LinearProgram, UpperBound, opposite
+from satura.structure.equation.linear_program import LinearProgram, UpperBound
 from satura.structure.equation.solver import Solution, StateEquation
 from satura.structure.facts import Facts
 from satura.structure.invariants import Flow, semiflows

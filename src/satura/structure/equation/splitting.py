@@ -8,12 +8,12 @@ import math
 from collections.abc import Callable, Sequence
 
 from satura.kernel.core.meter import Meter
+from satura.model.syntax import opposite
 from satura.structure.equation.conditions import TOLERANCE, AtMost, Condition, Junction, shortfall
 from satura.structure.equation.linear_program import (
     LinearProgram,
     SolverError,
     UpperBound,
-    opposite,
 )
 
 _DEEPEST = 600  # cases within cases
