@@ -92,7 +92,7 @@ cdef inline Edge* edges(Forest forest, node_t node) noexcept nogil:
 
 cdef inline int open_node(Forest forest, size_t most_edges) except -1 nogil:
     """Start a node: make room for its edges, and account for the work."""
-    spend(forest.meter, 6 + most_edges)
+    spend(forest.meter, 8 + most_edges // 4)  # a node costs a cache miss, and its edges do not
     cdef size_t needed = forest.pending_count + most_edges
     return make_room(forest.meter, &forest.pending, &forest.pending_capacity, needed, sizeof(Edge))
 

@@ -10,7 +10,8 @@ from libc.string cimport memcmp, memcpy, memset
 cimport cython
 
 from satura.kernel.core.interner cimport find_tuple, free_interner, intern_tuple, tuple_at
-from satura.kernel.dd.cache cimport WAYS, Entry, recall, remember, resize_cache
+from satura.kernel.core.intrinsics cimport prefetch
+from satura.kernel.dd.cache cimport WAYS, Entry, bucket_of, recall, remember, resize_cache
 
 from array import array
 

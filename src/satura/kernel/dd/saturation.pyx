@@ -46,8 +46,8 @@ cdef class Firing:
     cdef Meter meter
     cdef size_t level_count
     cdef Workspace* workspaces  # by level
-    cdef RelationNode** tops    # by level: the saturated events whose top it is, or NULL
-    cdef uint32_t saturation    # the cache's operation for the fixpoint under way, or 0
+    cdef uint32_t* below        # by level: the saturated events whose top is no higher
+    cdef bint is_saturating
     # Once the Meter's work is this, saturation calls `on_pause`. That may read `found_so_far`, and
     # raise an error to end the saturation, but must start no other operation in the forest.
     cdef public int64_t pause_at
@@ -58,14 +58,14 @@ cdef class Firing:
         self.forest, self.pause_at = self.relations.forest, INT64_MAX
         self.workspaces = <Workspace*>self.meter.zeroed(self.forest.height + 1, sizeof(Workspace))
         self.level_count = self.forest.height + 1
-        self.tops = <RelationNode**>self.meter.zeroed(self.level_count, sizeof(RelationNode*))
+        self.below = <uint32_t*>self.meter.zeroed(self.level_count, sizeof(uint32_t))
 
     def __dealloc__(self):
         cdef size_t level
         for level in range(self.level_count):
             free_workspace(self.workspaces + level)
         free(self.workspaces)
-        free(self.tops)
+        free(self.below)
 
     def image(self, Diagram states not None, uint32_t relation, Diagram within=None):
         """The states, of `within` if it is given, that one step of the relation leads to."""
@@ -81,7 +81,7 @@ cdef class Firing:
         cdef size_t first, level = forest.height
         cdef Workspace* work
         cdef node_t node = EMPTY
-        if not self.saturation:
+        if not self.is_saturating:
             return forest.own(EMPTY)
         while level > 1 and self.workspaces[level].settling:
             level -= 1
@@ -110,7 +110,7 @@ cdef class Firing:
             with nogil:
                 if saturating:
                     self.spread_events(relation)
-                    result = saturate(self, states.node, constraint, EMPTY)
+                    result = saturate(self, self.forest.height, states.node, constraint, EMPTY)
                 else:
                     result = fire(self, states.node, relation, constraint)
         except BaseException:
@@ -118,34 +118,35 @@ cdef class Firing:
                 abandon_workspace(self.workspaces + level)
             raise
         finally:
-            self.saturation = 0
+            self.is_saturating = False
         return self.forest.own(result)
 
     cdef void spread_events(self, uint32_t relation) noexcept nogil:
         cdef size_t level
-        self.saturation = SATURATION + relation
+        self.is_saturating = True
         for level in range(self.level_count - 1, 0, -1):
-            self.tops[level] = NULL
+            self.below[level] = relation
             if self.relations.nodes[relation].level == level:
-                self.tops[level] = self.relations.nodes + relation
-                relation = self.tops[level].rest
+                relation = self.relations.nodes[relation].rest
 
 include "learned_firing.pxi"
 
 
 cdef node_t saturate(
-    Firing firing, node_t node, node_t constraint, node_t settled
+    Firing firing, uint32_t level, node_t node, node_t constraint, node_t settled
 ) except FAILED nogil:
     """`node` lies within `constraint`. `settled` is a saturated part of it, which saves work."""
     if node == FULL or node == constraint:
         return node
-    cdef Entry* entry = recall(&firing.forest.firing_cache, node, constraint, firing.saturation)
+    # Relations that agree below a level share their results there.
+    cdef uint32_t operation = SATURATION + firing.below[level]
+    cdef Entry* entry = recall(&firing.forest.firing_cache, node, constraint, operation)
     if entry:
         return entry.result
 
-    cdef uint32_t local, level = header(firing.forest, node).level
+    cdef uint32_t local
     cdef Workspace* work = firing.workspaces + level
-    cdef RelationNode* events = firing.tops[level]
+    cdef RelationNode* events = firing.relations.nodes + firing.below[level]
     cdef Edge* edge = edges(firing.forest, settled)
     cdef node_t child
     cdef size_t i
@@ -163,28 +164,29 @@ cdef node_t saturate(
         pause(firing)
 
     for i in range(work.member_count):
-        settle(firing, work, work.members[i])
+        settle(firing, level, work.members[i])
     while work.queued:
         local = dequeue(work)
-        if events:
-            child = settle(firing, work, local)
+        if events.level == level:
+            child = settle(firing, level, local)
             take_row(firing, work, child, row_of(firing.relations, events, local), True)
             if events.pulls_back and not work.queued:
                 pull_back_branches(firing, work, events, True)
 
     cdef node_t result = close_workspace(firing.forest, work)
     if result != node:
-        store(firing, result, constraint, firing.saturation, result)
-    return store(firing, node, constraint, firing.saturation, result)
+        store(firing, result, constraint, operation, result)
+    return store(firing, node, constraint, operation, result)
 
 
-cdef inline node_t settle(Firing firing, Workspace* work, uint32_t local) except FAILED nogil:
+cdef inline node_t settle(Firing firing, uint32_t level, uint32_t local) except FAILED nogil:
     """Saturate the child of one local state."""
+    cdef Workspace* work = firing.workspaces + level
     cdef Cell cell = work.cells[local]
     if cell.child != cell.settled:
         spend(firing.meter, STEP_WORK)
         work.settling = local + 1
-        cell.child = saturate(firing, cell.child, cell.allowed, cell.settled)
+        cell.child = saturate(firing, level - 1, cell.child, cell.allowed, cell.settled)
         work.settling = 0
         work.cells[local].child = work.cells[local].settled = cell.child
     return cell.child
@@ -217,7 +219,8 @@ cdef node_t fire_below(
     cdef size_t first = firing.forest.pending_count
     cdef node_t child, allowed = UNCONSTRAINED
     cdef Edge edge
-    open_node(firing.forest, STEP_WORK * header(firing.forest, node).size)
+    open_node(firing.forest, header(firing.forest, node).size)
+    firing.meter.work += 2 * header(firing.forest, node).size
     if constraint == UNCONSTRAINED:
         for i in range(node + 2, min(end, <size_t>node + 10)):
             child = firing.forest.cells[i].child

@@ -2,6 +2,7 @@
 
 cdef enum:
     SET_CACHE_TURNOVER = 4
+    PREFETCHED_EDGES = 11
 
 
 cdef inline node_t close_node(
@@ -20,6 +21,23 @@ cdef inline node_t close_node(
     return result
 
 
+cdef inline void prefetch_unions(
+    Forest forest, size_t i, size_t a_end, size_t j, size_t b_end
+) noexcept nogil:
+    """A union mostly waits for memory, so those of the children wait together."""
+    cdef Edge left, right
+    cdef node_t a, b
+    while i < a_end and j < b_end:
+        left, right = forest.cells[i], forest.cells[j]
+        if left.local == right.local and left.child != right.child:
+            a, b = min(left.child, right.child), max(left.child, right.child)
+            prefetch(bucket_of(&forest.set_cache, a, b, UNION))
+            prefetch(header(forest, a))
+            prefetch(header(forest, b))
+        i += left.local <= right.local
+        j += right.local <= left.local
+
+
 cdef node_t unite(Forest forest, node_t a, node_t b) except FAILED nogil:
     if a == b or b == EMPTY:
         return a
@@ -27,6 +45,8 @@ cdef node_t unite(Forest forest, node_t a, node_t b) except FAILED nogil:
         return b
     if a > b:
         a, b = b, a
+    prefetch(header(forest, a))
+    prefetch(header(forest, b))
     cdef Entry* entry = recall(&forest.set_cache, a, b, UNION)
     if entry:
         return entry.result
@@ -38,6 +58,7 @@ cdef node_t unite(Forest forest, node_t a, node_t b) except FAILED nogil:
     cdef Edge left, right
     cdef node_t child
     open_node(forest, a_end - i + b_end - j)
+    prefetch_unions(forest, i, min(a_end, i + PREFETCHED_EDGES), j, b_end)
     while i < a_end and j < b_end:
         left, right = forest.cells[i], forest.cells[j]
         if left.local == right.local:
