@@ -144,7 +144,7 @@ cdef node_t saturate(
     if entry:
         return entry.result
 
-    cdef uint32_t local
+    cdef uint32_t local = 0
     cdef Workspace* work = firing.workspaces + level
     cdef RelationNode* events = firing.relations.nodes + firing.below[level]
     cdef Edge* edge = edges(firing.forest, settled)
@@ -165,8 +165,10 @@ cdef node_t saturate(
 
     for i in range(work.member_count):
         settle(firing, level, work.members[i])
+    # Taking the lowest local state, which was found first, makes fewer passing nodes than first-in
+    # first-out does. Taking them in turn makes fewer still, where they are those of an automaton.
     while work.queued:
-        local = dequeue(work)
+        local = dequeue(work, local if is_one_hot(firing.forest, level) else 0)
         if events.level == level:
             child = settle(firing, level, local)
             take_row(firing, work, child, row_of(firing.relations, events, local), True)
@@ -177,6 +179,11 @@ cdef node_t saturate(
     if result != node:
         store(firing, result, constraint, operation, result)
     return store(firing, node, constraint, operation, result)
+
+
+cdef inline bint is_one_hot(Forest forest, uint32_t level) noexcept nogil:
+    """Whether the level has about a local state for each of its several variables."""
+    return 2 < forest.locals[level].count <= forest.locals[level].width + 1
 
 
 cdef inline node_t settle(Firing firing, uint32_t level, uint32_t local) except FAILED nogil:

@@ -21,9 +21,7 @@ cdef struct Workspace:  # all zero when new
     Cell* cells                # by local state; all zero between uses
     uint32_t* members          # the local states that have a child
     size_t capacity, member_count
-    # The local states whose child grew, as bits. Taking the lowest, which was found first,
-    # makes fewer passing nodes than first-in first-out does.
-    uint64_t* queue
+    uint64_t* queue            # the local states whose child grew, as bits
     size_t queued, first_word
     uint32_t settling          # the local state, plus one, whose child is being saturated; or 0
     node_t source, constraint  # the operands; a constraint of EMPTY is none
@@ -56,11 +54,14 @@ cdef inline void enqueue(Workspace* work, uint32_t local) noexcept nogil:
     work.queue[local >> 6] |= bit
 
 
-cdef inline uint32_t dequeue(Workspace* work) noexcept nogil:
+cdef inline uint32_t dequeue(Workspace* work, uint32_t start) noexcept nogil:
+    """Of the first word that has any: the lowest from `start` on, or else the lowest."""
     while work.queue[work.first_word] == 0:
         work.first_word += 1
     cdef uint64_t word = work.queue[work.first_word]
-    work.queue[work.first_word] = word & (word - 1)
+    if start >> 6 == work.first_word:
+        word = word >> (start & 63) << (start & 63) or word
+    work.queue[work.first_word] ^= word & -word
     work.queued -= 1
     return 64 * work.first_word + lowest_bit(word)
 
