@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from satura.engines.exploration.scaled_down import scaled_down_orders
 from satura.kernel.core.meter import Meter
 from satura.kernel.dd.layers import Layers
-from satura.ordering.grouping import merge_determined
 from satura.ordering.heuristics import OrderFactory
 from satura.ordering.order import Levels, Order
 from satura.statespace.mdd.exploration import MddExploration
 from satura.statespace.mdd.reordering import Reordering
+from satura.statespace.mdd.scaled_down import scaled_down_orders
 
 _MOST_SEEDS = 4
 _ANNEALED = ("anneal-clusters", "invariants", "anneal-front", "anneal-widths")
@@ -51,7 +50,7 @@ class Candidates:
                 yield order
                 if number % 2:
                     yield from self._from_leader()
-                if (seed, number) == (0, 1) and self._leader is not None:
+                if (seed, number) == (0, 1) and self._leader and not self.favourite:
                     yield self._leader.encoding.order.dynamic()
 
     def _groupings(self) -> list[str]:
@@ -82,15 +81,13 @@ class Candidates:
             yield factory.order("sloan", likeliest)
 
     def _scaled_down(self) -> Iterator[Order]:
-        factory = self._factory
-        for order in scaled_down_orders(
-            factory, "places" if self._grouping == "auto" else self._grouping
-        ):
-            self.favourite = self.favourite or order
-            yield order
-            if self._grouping == "auto":
-                merged = merge_determined(order.levels, factory.flows + factory.semiflows)
-                yield Order(f"{order.name}, merged", merged)
+        factory, is_free = self._factory, self._grouping == "auto"
+        grouping = "places" if is_free else self._grouping
+        orders = scaled_down_orders(
+            factory, lambda heuristic: factory.order(heuristic, grouping), merge=is_free
+        )
+        self.favourite = next(iter(orders), None)
+        yield from orders
 
     def _from_leader(self) -> Iterator[Order]:
         """No metric tells well which end should be the top, and none knows the diagram itself."""

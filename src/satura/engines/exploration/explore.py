@@ -66,7 +66,8 @@ def _entrants(
             if order.is_dynamic:
                 raise InputError(f"the order {order.name} needs the mdd engine, not bdd")
             return BddExploration(model, budget, order.variables)
-        return mdd_exploration(factory, order, strategy=options.strategy, until=options.until)
+        strategy, until, is_alone = options.strategy, options.until, options.order != "auto"
+        return mdd_exploration(factory, order, strategy=strategy, until=until, rehearse=is_alone)
 
     if options.engine == "explicit":
         return _only(explicit)

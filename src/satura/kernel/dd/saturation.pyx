@@ -75,6 +75,17 @@ cdef class Firing:
         """The states that any number of steps lead to, on paths that stay in `within`."""
         return self.run(states if within is None else states & within, relation, within, True)
 
+    def untouched_levels(self):
+        """How many levels, from the top, still wait for their first child to be saturated."""
+        cdef size_t level = self.forest.height
+        cdef Workspace* work
+        while level:
+            work = self.workspaces + level
+            if not work.settling or work.cells[work.members[0]].settled:
+                break
+            level -= 1
+        return self.forest.height - level
+
     def found_so_far(self):
         """What the saturation under way has found, in `on_pause` or the Meter's `on_limit`."""
         cdef Forest forest = self.forest

@@ -20,6 +20,7 @@ from satura.runtime.caching import cached_property
 from satura.statespace.mdd.encoding import MddEncoding
 from satura.statespace.mdd.exploration import MddExploration
 from satura.statespace.mdd.reordering import Reordering
+from satura.statespace.mdd.scaled_down import scaled_down_orders
 from satura.statespace.mdd.space import MddSpace
 
 _NEVER = 2**63 - 1
@@ -42,6 +43,7 @@ class DynamicExploration(MddExploration):
         *,
         strategy: str = "saturation",
         until: str = "constrained",
+        rehearse: bool = False,
     ) -> None:
         model, budget = factory.model, factory.meter.budget
         super().__init__(
@@ -49,6 +51,8 @@ class DynamicExploration(MddExploration):
         )
         self.reordering_work = 0
         self._factory = factory
+        self._may_rehearse = rehearse
+        self._untouched: int | None = None  # levels that it had not reached at the last pause
         self._is_first = not order.name.startswith(_FIRST_HEURISTIC)
         self._later = ((name, seed) for seed in itertools.count() for name in _LATER_HEURISTICS)
         self._interval = tuning.TUNING.first_pause + tuning.TUNING.first_pause_per_level * len(
@@ -81,6 +85,11 @@ class DynamicExploration(MddExploration):
         start, reordered = meter.work, None
         explored = start - self.reordering_work
         firing.pause_at = start
+        if self._may_rehearse:
+            self._rehearse()
+        if self._may_be_nearly_done():
+            firing.pause_at = start + explored
+            return
         with suppress(MemoryError):
             reordered = self._reorder(int(tuned.reordering_share * explored))
         self.reordering_work += meter.work - start
@@ -90,7 +99,22 @@ class DynamicExploration(MddExploration):
         )
         firing.pause_at = meter.work + max(explored, int(owed) - explored)
         if reordered is not None:
+            self._untouched = 0
             raise reordered
+
+    def _may_be_nearly_done(self) -> bool:
+        """Whether this is the first pause, or it has climbed more levels since than it has left."""
+        before, self._untouched = self._untouched, self.encoding.firing.untouched_levels()
+        return before is None or 0 < 2 * self._untouched < before
+
+    def _rehearse(self) -> None:
+        """Where a few tokens have spread, a diagram says little of where the others will go."""
+        self._may_rehearse = False
+        orders = scaled_down_orders(self._factory, lambda name: Order(name, self._levels_by(name)))
+        if orders:
+            encoding = self._encoding_for(orders[0].levels)
+            self.encoding.firing.pause_at = self.meter.work + tuning.TUNING.rehearsed_pause
+            raise _Reordered(encoding, self._initial_states(encoding))
 
     def _reorder(self, work: int) -> _Reordered | None:
         tuned, layers, start = tuning.TUNING, Layers(self.found_so_far()), self.meter.work
@@ -112,7 +136,10 @@ class DynamicExploration(MddExploration):
     def _proposal(self) -> Levels:
         name, seed = (_FIRST_HEURISTIC, 0) if self._is_first else next(self._later)
         self._is_first = False
-        return self._graph.levels(HEURISTICS[name](self._factory, self._graph, seed))
+        return self._levels_by(name, seed)
+
+    def _levels_by(self, heuristic: str, seed: int = 0) -> Levels:
+        return self._graph.levels(HEURISTICS[heuristic](self._factory, self._graph, seed))
 
     def _copy(self, layers: Layers) -> Reordering:
         encoding, graph = self.encoding, self._graph
@@ -138,9 +165,15 @@ class DynamicExploration(MddExploration):
 
 
 def mdd_exploration(
-    factory: OrderFactory, order: Order, *, strategy: str, until: str = "constrained"
+    factory: OrderFactory,
+    order: Order,
+    *,
+    strategy: str,
+    until: str = "constrained",
+    rehearse: bool = True,
 ) -> MddExploration:
+    """`rehearse` lets a dynamic order try others on a net with fewer tokens."""
     if order.is_dynamic:
-        return DynamicExploration(factory, order, strategy=strategy, until=until)
+        return DynamicExploration(factory, order, strategy=strategy, until=until, rehearse=rehearse)
     model, decomposition, budget = factory.model, factory.decomposition, factory.meter.budget
     return MddExploration(model, decomposition, budget, order, strategy=strategy, until=until)

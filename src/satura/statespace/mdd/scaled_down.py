@@ -5,15 +5,18 @@ taken from the small net, so nothing about it needs to be true of the large one.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from satura.kernel.core.meter import Meter
 from satura.model.system import Model
+from satura.ordering.grouping import merge_determined
 from satura.ordering.heuristics import OrderFactory
 from satura.ordering.order import Levels, Order
 from satura.runtime.errors import OutOfWorkError, TokenOverflowError
 from satura.statespace.mdd.exploration import MddExploration
 from satura.statespace.mdd.reordering import Reordering
+from satura.statespace.mdd.space import MddSpace
 
 _HEURISTICS = ("invariants", "anneal-clusters", "anneal-widths", "force", "tovchigrechko")
 _LOADS = (4, 8, 16)  # how many firings' worth of tokens the fullest place holds, in each round
@@ -23,8 +26,13 @@ _MOST_FACTORS = 1000  # a larger net is hard even with few tokens
 _FINALISTS = 4
 
 
-def scaled_down_orders(factory: OrderFactory, grouping: str) -> list[Order]:
-    """The best two orders, or none if the net has few tokens or is too hard anyway."""
+def scaled_down_orders(
+    factory: OrderFactory, order_by: Callable[[str], Order], *, merge: bool = False
+) -> list[Order]:
+    """The best orders, the very best first; none if the net has few tokens or is too hard anyway.
+
+    `order_by` gives a heuristic's order. With `merge`, levels may join those that determine them.
+    """
     model = factory.model
     if model.kind != "net" or factory.decomposition.size > _MOST_FACTORS:
         return []
@@ -37,7 +45,7 @@ def scaled_down_orders(factory: OrderFactory, grouping: str) -> list[Order]:
     if fullest < 2 * _LOADS[0]:
         return []
 
-    orders = [factory.order(heuristic, grouping) for heuristic in _HEURISTICS]
+    orders = list(map(order_by, _HEURISTICS))
     ranked: list[Order] = []
     for load in (load for load in _LOADS if 2 * load <= fullest):
         variables = (
@@ -50,7 +58,12 @@ def scaled_down_orders(factory: OrderFactory, grouping: str) -> list[Order]:
         ranked = trials.ranking()[:_FINALISTS] or ranked
         if trials.least_work > _ENOUGH_WORK:
             break
-    return ranked[:2]
+    if merge and trials.ranking():
+        for order in ranked:
+            merged = merge_determined(order.levels, factory.flows + factory.semiflows)
+            trials.run(Order(f"{order.name}, merged", merged))
+        return trials.ranking()[:_FINALISTS]
+    return ranked
 
 
 class _Trials:
@@ -63,15 +76,16 @@ class _Trials:
 
     def try_variants(self, order: Order) -> None:
         for start in (order, order.reversed()):
-            if sifted := self._try(start):
-                self._try(sifted)
-                self._try(sifted.reversed())
+            if space := self.run(start):
+                sifted = self._sifted(start, space)
+                self.run(sifted)
+                self.run(sifted.reversed())
 
     def ranking(self) -> list[Order]:
         return sorted(self._work, key=self._work.__getitem__)
 
-    def _try(self, order: Order) -> Order | None:
-        """Note the order's work, and give its sifted form; unless it is far from the best."""
+    def run(self, order: Order) -> MddSpace | None:
+        """Note the order's work; unless it is far from the best."""
         if order.levels in self._tried:
             return None
         self._tried.add(order.levels)
@@ -85,6 +99,9 @@ class _Trials:
         work = self._work[order] = exploration.meter.work
         self.least_work = min(self.least_work, work)
         exploration.meter.allow(None)
-        reordering = Reordering(space.layers, order.levels, Meter(budget))
-        reordering.sift(2 * work)
+        return space
+
+    def _sifted(self, order: Order, space: MddSpace) -> Order:
+        reordering = Reordering(space.layers, order.levels, Meter(self._factory.meter.budget))
+        reordering.sift(2 * self._work[order])
         return Order(f"{order.name.partition(',')[0]}, rehearsed", reordering.levels)
