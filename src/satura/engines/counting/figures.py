@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from satura.engines.counting.pieces import Piece
@@ -109,14 +110,14 @@ class ReducedFigures:
         """None if it does not follow from the equations."""
         if name == "states":
             return self._states
-        if name == "max_tokens_per_marking":
-            return sum(each.maximum(each.greatest(each.places)) for each in self._components)
-        if name == "max_tokens_in_place":
-            return self._largest_value()
-        try:
-            return self._edges() if name == "edges" else None
-        except _NoGainError:
-            return None
+        with suppress(_NoGainError):
+            if name == "max_tokens_per_marking":
+                return sum(each.maximum(each.greatest(each.places)) for each in self._components)
+            if name == "max_tokens_in_place":
+                return self._largest_value()
+            if name == "edges":
+                return self._edges()
+        return None
 
     def _largest_value(self) -> int:
         largest = max(self._facts.model.initial_state, default=0)
