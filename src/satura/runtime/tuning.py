@@ -154,6 +154,7 @@ class Tuning(NamedTuple):
     first_round: int = 1_000_000  # work
     first_round_per_factor: int = 600  # more on a large net, where an entrant is slow to set up
     rank_power: float = 1.25  # the n-th best has 1 / n^this of the leader's work
+    rank_margin: float = 0.4  # of a round's gain, by which it has to beat one with more rounds
     entry_fee: float = 2  # the n-th entrant waits for the leader's fee * n^power first rounds
     entry_power: float = 1.25
     hopeless_rank: int = 4  # it is dropped once so many have found more with half of its work,

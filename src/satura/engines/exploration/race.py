@@ -52,6 +52,15 @@ class _EntrantJob(MeteredJob):
         search = cast("ExplicitExploration", self.entrant.exploration)
         return search.states_expanded >= tuning.TUNING.explicit_lead_expanded * search.states_found
 
+    def leads(self, other: "_EntrantJob") -> bool:
+        """Whether it had found more after as many rounds, or nearly as much and has had more."""
+        rounds = len(other.progress)
+        found = self.progress[:rounds][-1]
+        if len(self.progress) > rounds > 1:
+            gain = (self.progress[rounds] - self.progress[rounds - 2]) / 2  # of one round
+            found += tuning.TUNING.rank_margin * gain
+        return found > other.progress[-1]
+
 
 class Race(Scheduler):
     def __init__(
@@ -114,9 +123,8 @@ class Race(Scheduler):
         return any(not job.may_end_soon and not self._ahead(job) for job in searches)
 
     def _ahead(self, job: _EntrantJob) -> int:
-        """The diagrams that had found more states after as many rounds."""
         rivals = (other for other in self._entrants() if other.progress and other.is_ranked)
-        return sum(other.progress[: len(job.progress)][-1] > job.progress[-1] for other in rivals)
+        return sum(other.leads(job) for other in rivals)
 
     def review(self, job: Job) -> None:
         if self._finished:
