@@ -16,6 +16,7 @@ from satura.formats.formulas import parse_property
 from satura.kernel.core.meter import Meter
 from satura.model import syntax as f
 from satura.runtime.budget import Budget
+from satura.structure.equation import linear_program
 from satura.structure.equation.linear_program import LinearProgram, SolverError, UpperBound
 from satura.structure.equation.solver import StateEquation
 
@@ -73,6 +74,7 @@ def test_a_certificate_is_checked_in_whole_numbers():
 
 
 def test_a_false_certificate_is_no_proof(monkeypatch):
+    monkeypatch.setattr(linear_program, "_MOST_ENTRIES", 0)
     program = LinearProgram([0, 0], Meter(Budget()))
     program.limit(((0, 1), (1, 1)), UpperBound(3))
     monkeypatch.setattr(Highs, "getModelStatus", lambda _: HighsModelStatus.kInfeasible)

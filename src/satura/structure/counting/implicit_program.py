@@ -5,11 +5,7 @@ from fractions import Fraction
 from satura.kernel.core.meter import Meter
 from satura.model.syntax import opposite
 from satura.structure.counting.equations import Affine, Rational
-from satura.structure.equation.linear_program import (
-    LinearProgram,
-    SolverError,
-    UpperBound,
-)
+from satura.structure.equation.linear_program import LinearProgram, UpperBound
 from satura.structure.reduction.net import MutableNet
 
 _NOISE = 1e-7
@@ -54,12 +50,10 @@ class ImplicitProgram:
                 if terms:
                     program.limit(terms, UpperBound(net.tokens[place] - arc.low))
         try:
-            solution = program.solve()
-        except SolverError:
-            return None
+            solution = program.propose()
         finally:
             program.undo(mark)
-        if isinstance(solution, int):
+        if solution is None:
             return None
         multiples = {
             other: _rational(solution[column])

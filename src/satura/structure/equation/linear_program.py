@@ -1,20 +1,26 @@
-"""An incremental linear program on HiGHS. Infeasibility needs an exact Farkas proof."""
+"""An incremental linear program. Infeasibility needs an exact Farkas proof.
+
+HiGHS and NumPy take 15 MiB and 60 ms to load. So a program stays on the kernel's dense tableau
+while it is small, and while that gives answers that can be confirmed.
+"""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from satura.kernel.core.meter import Meter
+from satura.kernel.numeric.tableau import Tableau
 from satura.model.syntax import Terms, opposite
-from satura.runtime.caching import cached_property
 
 if TYPE_CHECKING:
     from satura.structure.equation.simplex import Simplex
 
 _DENOMINATORS = (1, 1_000, 10_000_000)
 _MOST_SCALE_BITS = 512
+_MOST_ENTRIES = 10_000  # in a tableau
 _LARGEST_COEFFICIENT = 10**14  # HiGHS takes no row with a much larger one
 
 
@@ -38,17 +44,12 @@ class LinearProgram:
             [((column, -1),) for column in range(len(costs))], UpperBound(0)
         )
         self._trail: list[tuple[Terms, UpperBound | None]] = []
-        self._stale: set[Terms] = set()  # sums whose bounds HiGHS has not been told
+        self._stale: set[Terms] = set()  # sums whose bounds the solver has not been told
         self._row_of: dict[Terms, int] = {}
         self.rows: list[Terms] = []  # the first weight of each is positive
         self.refutation: list[tuple[Terms, int]] = []  # the last one's bounds, and their multiples
-
-    @cached_property
-    def _simplex(self) -> "Simplex":
-        """HiGHS and NumPy take 20 MiB, so they are loaded only when something has to be solved."""
-        from satura.structure.equation.simplex import Simplex
-
-        return Simplex(self._costs, self._equations, self._meter)
+        self._solver: Tableau | Simplex | None = None
+        self._solver_costs: Sequence[float] = ()
 
     def define(self, equations: Sequence[tuple[Terms, int]]) -> None:
         """Require for good that each sum has its total. It must come first, and only once.
@@ -95,39 +96,85 @@ class LinearProgram:
 
     def solve(self) -> list[float] | int:
         """A real solution of least cost, or the reasons of some bounds that exclude any."""
-        if (reasons := self._send_bounds()) is not None:
-            return reasons
-        if isinstance(found := self._simplex.solve(), list):
-            return found
-        if found is not None:
-            for denominator in _DENOMINATORS:
-                whole = _as_integers(found.multipliers, denominator)
-                multipliers = dict(zip(found.rows, whole, strict=False))
-                if (reasons := self.refutes(multipliers)) is not None:
-                    return reasons
+        for found in self._answers(self._costs):
+            if isinstance(found, list | int):
+                return found
+            if (reasons := self._confirm(found)) is not None:
+                return reasons
         raise SolverError
+
+    def propose(self, costs: Sequence[float] | None = None) -> list[float] | None:
+        """A real solution of least cost, if it finds one. This proves nothing."""
+        found = next(self._answers(costs or self._costs), None)
+        return found if isinstance(found, list) else None
 
     def estimate(self, terms: Terms) -> float | None:
         """About the greatest value of a sum, if it has one. This proves nothing."""
         costs = [0.0] * len(self._costs)
         for column, weight in terms:
             costs[column] = -weight
-        self._simplex.set_costs(costs)
-        try:
-            point = self.solve()
-        except SolverError:
-            return None
-        finally:
-            self._simplex.set_costs(self._costs)
-        return None if isinstance(point, int) else sum(w * point[column] for column, w in terms)
+        point = self.propose(costs)
+        return None if point is None else sum(w * point[column] for column, w in terms)
 
-    def _send_bounds(self) -> int | None:
+    def _answers(self, costs: Sequence[float]) -> Iterator[list[float] | int | dict[int, float]]:
+        """Each solver's solution, reasons, or multiples of rows that seem to exclude any."""
+        for solver in self._solvers():
+            if costs is not self._solver_costs:
+                solver.set_costs(costs)
+                self._solver_costs = costs
+            if (reasons := self._send_bounds(solver)) is not None:
+                yield reasons
+            elif (found := solver.solve()) is not None:
+                yield found
+
+    def _solvers(self) -> Iterator["Tableau | Simplex"]:
+        """HiGHS takes over for good."""
+        solver = self._solver
+        if solver is None or isinstance(solver, Tableau):
+            if self._fits_tableau():
+                yield solver or self._start_tableau()
+            solver = self._start_highs()
+        yield solver
+
+    def _fits_tableau(self) -> bool:
+        most_rows = _MOST_ENTRIES // (len(self._costs) + 1)
+        sums = (terms for terms in self._stale if len(terms) > 1 or abs(terms[0][1]) > 1)
+        new = {_upright(terms) for terms in islice(sums, 2 * most_rows + 1)} - self._row_of.keys()
+        return len(self.rows) + len(new) <= most_rows
+
+    def _start_tableau(self) -> Tableau:
+        tableau = Tableau(len(self._costs), self._meter)
+        for terms, total in self._equations:
+            tableau.add_row(terms, total, total)
+        self._solver = tableau
+        return tableau
+
+    def _start_highs(self) -> "Simplex":
+        from satura.structure.equation.simplex import Simplex
+
+        simplex = Simplex(self._costs, self._equations, self._meter)
+        if self._solver is not None:  # all that the tableau was told is to be told again
+            del self.rows[len(self._equations) :]
+            self._row_of = {terms: row for row, terms in enumerate(self.rows)}
+            self._stale.update(self._bounds)
+        self._solver, self._solver_costs = simplex, self._costs
+        return simplex
+
+    def _confirm(self, ray: dict[int, float]) -> int | None:
+        smallest = min(map(abs, ray.values()), default=1)
+        scaled = [multiplier / smallest for multiplier in ray.values()]
+        for denominator in _DENOMINATORS:
+            multipliers = dict(zip(ray, _as_integers(scaled, denominator), strict=False))
+            if (reasons := self.refutes(multipliers)) is not None:
+                return reasons
+        return None
+
+    def _send_bounds(self, solver: "Tableau | Simplex") -> int | None:
         """Gives the reasons instead, if two bounds on one sum contradict each other."""
-        simplex = self._simplex  # first, so that no bound is lost if it cannot be loaded
         columns: dict[int, tuple[float, float]] = {}
         try:
             for stale in list(self._stale):
-                terms = stale if stale[0][1] > 0 else opposite(stale)
+                terms = _upright(stale)
                 above, below = self._bounds.get(terms), self._bounds.get(opposite(terms))
                 if above is not None and below is not None and above.value < -below.value:
                     self.refutation = [(terms, 1), (opposite(terms), 1)]
@@ -138,19 +185,19 @@ class LinearProgram:
                 if len(terms) == 1 and terms[0][1] == 1:
                     columns[terms[0][0]] = low, high
                 elif terms in self._row_of:
-                    simplex.bound_row(self._row_of[terms], low, high)
+                    solver.bound_row(self._row_of[terms], low, high)
                 elif above is not None or below is not None:
-                    self._add_row(terms, low, high)
+                    self._add_row(solver, terms, low, high)
         finally:
             if columns:
-                simplex.bound_columns(columns)
+                solver.bound_columns(columns)
         return None
 
-    def _add_row(self, terms: Terms, low: float, high: float) -> None:
+    def _add_row(self, solver: "Tableau | Simplex", terms: Terms, low: float, high: float) -> None:
         """One that HiGHS cannot take is left out, which only allows more solutions."""
         self._meter.budget.check()
         is_small = max(abs(weight) for _, weight in terms) <= _LARGEST_COEFFICIENT
-        if is_small and self._simplex.add_row(terms, low, high):
+        if is_small and solver.add_row(terms, low, high):
             self._row_of[terms] = len(self.rows)
             self.rows.append(terms)
 
@@ -177,6 +224,11 @@ class LinearProgram:
                 total += times * bound.value
                 reasons |= bound.reasons
         return reasons if total < 0 else None
+
+
+def _upright(terms: Terms) -> Terms:
+    """The sum or its opposite, whichever has a positive first weight."""
+    return terms if terms[0][1] > 0 else opposite(terms)
 
 
 def _as_integers(numbers: list[float], denominator: int) -> list[int]:

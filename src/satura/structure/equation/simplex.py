@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, chain
-from typing import NamedTuple
 
 import highspy
 import numpy as np
@@ -15,13 +14,6 @@ _ITERATIONS = 500  # between polls of the budget
 _MOST_POLLS = 400
 _WORK_PER_LINE = 20  # for each row and column, in a solve; a tenth of it in an iteration
 _NOISE = 1e-9  # a smaller multiplier, as against the largest, is taken for zero
-
-
-class DualRay(NamedTuple):
-    """Multiples of rows that seem to contradict the bounds. The smallest has size 1."""
-
-    rows: list[int]
-    multipliers: list[float]
 
 
 class Simplex:
@@ -80,8 +72,8 @@ class Simplex:
         indexes = np.arange(len(costs), dtype=np.int32)
         self._highs.changeColsCost(len(costs), indexes, np.array(costs, dtype=float))
 
-    def solve(self) -> list[float] | DualRay | None:
-        """A solution of least cost, or why there is none; or None, if it finds neither."""
+    def solve(self) -> list[float] | dict[int, float] | None:
+        """A solution of least cost, or multiples of rows that exclude any; or None, if neither."""
         lines = self._columns + self._highs.getNumRow() + 200
         for _ in range(_MOST_POLLS):
             self._highs.run()
@@ -98,10 +90,10 @@ class Simplex:
         self._highs.clearSolver()
         return None
 
-    def _dual_ray(self) -> DualRay | None:
+    def _dual_ray(self) -> dict[int, float] | None:
         _, found, ray = self._highs.getDualRay()  # type: ignore[attr-defined]
         sizes = np.abs(ray)
         if not (found and len(sizes) and 0 < sizes.max() < math.inf):
             return None
         rows = np.flatnonzero(sizes > _NOISE * sizes.max())
-        return DualRay(rows.tolist(), (-ray[rows] / sizes[rows].min()).tolist())
+        return dict(zip(rows.tolist(), (-ray[rows]).tolist(), strict=True))
