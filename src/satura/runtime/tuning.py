@@ -159,6 +159,7 @@ class Tuning(NamedTuple):
     entry_power: float = 1.25
     hopeless_rank: int = 4  # it is dropped once so many have found more with half of its work,
     hopeless_rounds: int = 3  # if it has had so many rounds
+    repeat: float = 0.12  # or in that many, is within this part of a round's gain of an older one
     favourite_weight: float = 8  # of an order that was best on the net with fewer tokens
     explicit_net_weight: float = 0.5  # diagrams usually win on nets
     explicit_lead_weight: float = 4  # while no diagram has found as many states for the same work,

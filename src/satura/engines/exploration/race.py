@@ -61,6 +61,15 @@ class _EntrantJob(MeteredJob):
             found += tuning.TUNING.rank_margin * gain
         return found > other.progress[-1]
 
+    def repeats(self, other: "_EntrantJob") -> bool:
+        """Whether its latest rounds found about what those of one with more rounds did."""
+        tuned, rounds = tuning.TUNING, len(self.progress)
+        if not tuned.hopeless_rounds <= rounds < len(other.progress):
+            return False
+        gain = (other.progress[rounds] - other.progress[0]) / rounds
+        latest = range(rounds - tuned.hopeless_rounds, rounds)
+        return all(abs(self.progress[k] - other.progress[k]) < tuned.repeat * gain for k in latest)
+
 
 class Race(Scheduler):
     def __init__(
@@ -180,7 +189,7 @@ class Race(Scheduler):
             self._on_record(exploration, work)
 
     def _drop_hopeless(self) -> None:
-        """A diagram that many others have overtaken, with no more work, only holds memory."""
+        """A diagram that many others have overtaken, or that repeats one, only holds memory."""
         tuned = tuning.TUNING
         ranked = [job for job in self._entrants() if job.progress and job.is_ranked]
         for job in ranked:
@@ -189,7 +198,7 @@ class Race(Scheduler):
                 continue
             # Even with half of its work.
             ahead = sum(other.progress[: rounds - 1][-1] > job.progress[-1] for other in ranked)
-            if ahead >= tuned.hopeless_rank:
+            if ahead >= tuned.hopeless_rank or any(map(job.repeats, ranked)):
                 self.remove(job)
 
     def _make_room(self, starved: _EntrantJob) -> None:
