@@ -13,7 +13,8 @@ from satura.formats.pnml.labels import Labels, describe
 from satura.formats.pnml.references import Reference, follow
 from satura.formats.pnml.workflows import Choice, Subprocess, check_cases
 from satura.formats.timing import Timing
-from satura.kernel.net.plain_pnml import PlainNodes
+from satura.kernel.core.meter import Meter
+from satura.kernel.net.plain_pnml import HashSet, PlainNodes
 
 # For each kind of element: the spellings of the labels that are read, and what each one is.
 _PLACE_LABELS = {
@@ -44,7 +45,7 @@ class Nodes:
         self._referents: dict[str, str] = {}  # a reference's id -> its place's or transition's
         self._compounds: dict[str, Subprocess | Choice] = {}  # added once their arcs are known
         self._waiting_arcs: list[Arc] = []  # those with an end that is not in the net yet
-        self._arc_hashes: set[int] = set()
+        self._arc_hashes = HashSet(Meter(document.budget))
         self._pages: dict[Element, layout.Page] = {}
         self._page: layout.Page = []
         self._subprocess: Subprocess | None = None  # the one that the page belongs to
@@ -203,11 +204,9 @@ class Nodes:
             annotated, weight, variables = snakes.annotation(labels)
             arc = arc._replace(kind=annotated or kind, weight=weight)
             self._variables.append((arc, variables))
-        if id:
-            # WoPeD gives several arcs one id, so only a copy is an error: it would add up.
-            if (key := hash((id, source, target, arc.kind))) in self._arc_hashes:
-                raise self._document.error(f"arc {id!r} repeats an earlier arc's id", element)
-            self._arc_hashes.add(key)
+        # WoPeD gives several arcs one id, so only a copy is an error: it would add up.
+        if id and not self._arc_hashes.add(hash((id, source, target, arc.kind))):
+            raise self._document.error(f"arc {id!r} repeats an earlier arc's id", element)
         if not self._connect(arc, source, target):
             self._waiting_arcs.append(arc)
         if labels.values.get("type", "").lower() == BOTH_WAYS:

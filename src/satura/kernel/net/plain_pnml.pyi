@@ -3,7 +3,14 @@ from typing import Any, Self, final
 
 from lxml.etree import _Element
 
+from satura.kernel.core.meter import Meter
 from satura.model.system import Point
+
+@final
+class HashSet:
+    def __new__(cls, meter: Meter) -> Self: ...
+    def add(self, key: int) -> bool: ...
+    def clear(self) -> None: ...
 
 @final
 class PlainNodes:
@@ -13,7 +20,7 @@ class PlainNodes:
         source: str,
         *,
         other_ids: tuple[Container[str], ...],
-        arc_hashes: set[int],
+        arc_hashes: HashSet,
         waiting_arcs: list[Any],
         classes: tuple[type, type, type],
         point_at: Callable[[str, str], Point | None],

@@ -11,6 +11,9 @@ cimport cython
 from lxml.includes.etreepublic cimport _Document, _Element, elementFactory, import_lxml__etree
 from lxml.includes.tree cimport XML_ELEMENT_NODE, XML_TEXT_NODE, _isElement, xmlAttr, xmlNode
 
+from satura.kernel.core.interner cimport Interner, free_interner, intern_tuple
+from satura.kernel.core.meter cimport Meter
+
 from satura.runtime.errors import Position
 
 import_lxml__etree()
@@ -28,6 +31,30 @@ cdef struct Labels:  # NULL if there is none
 
 
 @cython.final
+cdef class HashSet:
+    """Hashes, in a quarter of the memory of a `set`, and within the Meter's budget."""
+
+    cdef Meter meter
+    cdef Interner table
+
+    def __cinit__(self, Meter meter not None):
+        self.meter = meter
+        self.table.width = 1
+
+    def __dealloc__(self):
+        free_interner(&self.table)
+
+    cpdef bint add(self, int64_t key) except -1:
+        """Whether it is new."""
+        cdef int64_t count = self.table.count
+        return intern_tuple(self.meter, &self.table, &key) == count
+
+    def clear(self):
+        free_interner(&self.table)
+        self.table = Interner(1, 0, 0, NULL, NULL, 0)
+
+
+@cython.final
 cdef class PlainNodes:
     """Adds to a NetBuilder's tables.
 
@@ -39,12 +66,12 @@ cdef class PlainNodes:
     cdef dict places, transitions
     cdef list place_at, transition_at
     cdef tuple other_ids
-    cdef set arc_hashes
+    cdef HashSet arc_hashes
     cdef list waiting_arcs
     cdef object source, arc_class, place_class, transition_class, point_at
 
     def __cinit__(
-        self, net, source, *, tuple other_ids not None, set arc_hashes not None,
+        self, net, source, *, tuple other_ids not None, HashSet arc_hashes not None,
         list waiting_arcs not None, classes, point_at,
     ):
         self.places, self.transitions = net.places, net.transitions
@@ -141,9 +168,7 @@ cdef class PlainNodes:
         if labels.number and (weight := number_in(labels.number)) <= 0:
             return False
         id, source, target = raw_id.decode(), raw_source.decode(), raw_target.decode()
-        known = len(self.arc_hashes)
-        self.arc_hashes.add(hash((id, source, target, None)))
-        if len(self.arc_hashes) == known:
+        if not self.arc_hashes.add(hash((id, source, target, None))):
             return False
         if not self.join(source, target, weight):
             arc = id, source, target, None, weight, self.position(document, node)
