@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from satura.runtime.errors import OutOfMemoryError, OutOfTimeError
 from satura.runtime.memory import available_memory, resident_memory
@@ -14,26 +14,46 @@ T = TypeVar("T")
 
 _MEMORY_POLL_SECONDS = 0.02
 _FASTEST_GROWTH = 2e9  # bytes a second: polls come closer together near the limit
-_MARGIN, _LARGEST_MARGIN = 0.04, 32 << 20  # of the limit, for what is allocated between two polls
+_SLOWEST_FILLING = 2e8  # bytes a second, of memory that has been reserved
+# For what is allocated between two polls: so many bytes, and this part of the limit.
+_LEAST_MARGIN, _MARGIN, _LARGEST_MARGIN = 4 << 20, 0.04, 32 << 20
+_LONGEST_RESERVATION = 0.25  # seconds
+
+
+class _Reservation(NamedTuple):
+    """Memory that a thread is about to write, so that it is not yet resident."""
+
+    thread: int
+    total: int  # the size that the process will have then
+    until: float
 
 
 class Budget:
     """Every long loop calls `check`, directly or through a kernel Meter."""
+
+    _reservation: ClassVar[_Reservation] = _Reservation(0, 0, 0)  # the latest in the process
 
     def __init__(self, *, timeout: float | None = None, max_memory: int | None = None) -> None:
         now = time.monotonic()
         self.deadline = math.inf if timeout is None else now + timeout
         self.cancelled = False
         self.status = ""  # what the run is doing, for the progress display
-        self.given_memory = max_memory
+        self.given_memory = self._stated_memory = max_memory
         self.cores = sys.maxsize  # the most that a scheduler lets it use just now
         # The default limit is far away, and most budgets are for brief work.
         self._next_memory_poll = now + (0.25 if max_memory is None else 0)
+        self._polled_after = Budget._reservation  # a later one calls for a poll at once
 
     @property
     def max_memory(self) -> int:
         """Bytes that the whole process may keep resident."""
         return available_memory() * 3 // 4 if self.given_memory is None else self.given_memory
+
+    def keep_free(self, size: int) -> None:
+        """Stay so far below a given memory limit, as will the budgets that are made from this."""
+        if self._stated_memory is not None:
+            self.given_memory = max(self._stated_memory - size, 1)
+            self.reserve(0)
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -45,8 +65,9 @@ class Budget:
             raise OutOfTimeError("interrupted")
         if now >= self.deadline:
             raise OutOfTimeError("the time limit was reached")
-        if now >= self._next_memory_poll:
-            if (room := self._room()) < 0:
+        if now >= self._next_memory_poll or self._polled_after is not Budget._reservation:
+            self._polled_after = Budget._reservation
+            if (room := self._ceiling() - resident_memory()) < 0:
                 raise OutOfMemoryError("the memory limit was reached")
             self._next_memory_poll = now + min(_MEMORY_POLL_SECONDS, room / _FASTEST_GROWTH)
 
@@ -57,15 +78,25 @@ class Budget:
 
     def has_room(self, size: int) -> bool:
         """Whether `size` more bytes fit under the memory limit."""
-        return size <= self._room()
+        return _committed_memory() + size <= self._ceiling()
 
     def reserve(self, size: int) -> None:
+        """Call it before allocating so much without a poll. No other thread gets the same room."""
         if not self.has_room(size):
             raise OutOfMemoryError("the memory limit was reached")
+        until = time.monotonic() + min(size / _SLOWEST_FILLING, _LONGEST_RESERVATION)
+        Budget._reservation = _Reservation(threading.get_ident(), _committed_memory() + size, until)
 
-    def _room(self) -> float:
+    def _ceiling(self) -> float:
         limit = self.max_memory
-        return limit - min(_MARGIN * limit, _LARGEST_MARGIN) - resident_memory()
+        return limit - min(_LEAST_MARGIN + _MARGIN * limit, _LARGEST_MARGIN)
+
+
+def _committed_memory() -> int:
+    """What is resident, or soon will be by another thread's reservation."""
+    resident, (thread, total, until) = resident_memory(), Budget._reservation
+    is_pending = thread != threading.get_ident() and time.monotonic() < until
+    return max(resident, total) if is_pending else resident
 
 
 class Share(Budget):

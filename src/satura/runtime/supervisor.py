@@ -15,6 +15,7 @@ from satura.runtime.errors import (
     is_out_of_memory,
     reason_for,
 )
+from satura.runtime.libraries import imports_within
 from satura.runtime.threads import start_thread
 
 _TICK_SECONDS = 0.02
@@ -50,7 +51,8 @@ def supervise(
 
     def run() -> None:
         try:
-            work()
+            with imports_within(budget):
+                work()
         except (LimitError, MemoryError) as error:
             limits.append(reason_for(error))
         except BaseException as error:

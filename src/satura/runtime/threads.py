@@ -10,6 +10,8 @@ from functools import cache
 from satura.runtime.errors import ThreadLimitError
 from satura.runtime.memory import address_limit, address_space_used
 
+THREAD_NAME = "satura"
+
 # Address space only: a page of it becomes resident when a recursion first reaches it.
 # Windows accepts no stack of 256 MiB or more.
 STACK_BYTES = 255 << 20
@@ -34,7 +36,7 @@ def start_thread(target: Callable[[], object], stack_bytes: int = STACK_BYTES) -
 
     Raises ThreadLimitError if there is no room for one. The caller may then go on with fewer.
     """
-    thread = threading.Thread(target=target, name="satura", daemon=True)
+    thread = threading.Thread(target=target, name=THREAD_NAME, daemon=True)
     with _stack_size_lock:
         if (limit := address_limit()) is not None:
             _save_address_space()

@@ -11,6 +11,8 @@ from satura.tasks.task import Task
 
 R = TypeVar("R")
 
+_PASS_BYTES_PER_NODE, _PASS_BYTES_PER_ARC = 300, 20
+
 
 class Source(NamedTuple):
     """A model's file, and how to read it."""
@@ -39,9 +41,11 @@ class Driver:
 
         def work() -> None:
             if isinstance(given, Source):
-                task.run(self.load(given, task.own_constants(self.budget)), self.budget)
+                model = self.load(given, task.own_constants(self.budget))
             else:
-                task.run(given, self.budget)
+                model = given
+            self.budget.keep_free(_bytes_of_one_pass(model))
+            task.run(model, self.budget)
 
         self.reason = self.wait(work)
         return task.result(self.reason)
@@ -71,3 +75,10 @@ class Driver:
 
     def tick(self) -> None:
         """Called often while it waits."""
+
+
+def _bytes_of_one_pass(model: Model) -> int:
+    """What an engine may allocate between two polls, as it builds a table of the whole Model."""
+    nodes = len(model.variables) + len(model.events)
+    arcs = sum(len(event.given_factors or ()) for event in model.events)
+    return _PASS_BYTES_PER_NODE * nodes + _PASS_BYTES_PER_ARC * arcs

@@ -12,6 +12,7 @@ from satura.cli.session import Session
 from satura.cli.status import Status
 from satura.engines.options import Options
 from satura.formats.results import count_document
+from satura.kernel.core.allocator import map_large_blocks
 from satura.model.names import Names
 from satura.report.text import count_lines, pump_lines
 from satura.runtime.errors import LimitError
@@ -34,6 +35,7 @@ def count(
     """Count the reachable states."""
     from satura.tasks.count import CountTask
 
+    map_large_blocks()
     task = CountTask(options, full=full, keeps_order=save_order is not None)
     result = session.run(task, source)
     if session.json:

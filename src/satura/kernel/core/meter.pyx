@@ -57,23 +57,34 @@ cdef class Meter:
         if size < SMALL_BLOCK:
             return True
         with gil:
-            if size < LARGE_BLOCK and self.budget.given_memory is None:
-                return True
-            return bool(self.budget.has_room(size))
+            return is_negligible(self, size) or bool(self.budget.has_room(size))
 
     cdef void* resize(self, void* block, size_t count, size_t size) except NULL nogil:
         """Like realloc. New pages count as used only once written, which the polls notice."""
         if count > SIZE_MAX // size:
             return checked(NULL, 0)
-        if count * size < MAPPED_BLOCK and not self.has_room(count * size):
-            return checked(NULL, 0)
+        if count * size < 2 * MAPPED_BLOCK:  # the old block may have to be copied
+            reserve(self, min(count * size, <size_t>MAPPED_BLOCK))
         return checked(realloc(block, max(count * size, <size_t>1)), count * size)
 
     cdef void* zeroed(self, size_t count, size_t size) except NULL nogil:
         """Like calloc, for hash tables: they are written all over at once, so ask first."""
-        if count > SIZE_MAX // size or not self.has_room(count * size):
+        if count > SIZE_MAX // size:
             return checked(NULL, 0)
+        reserve(self, count * size)
         return checked(calloc(max(count, <size_t>1), size), count * size)
+
+
+cdef bint is_negligible(Meter meter, size_t size) except -1:
+    return size < LARGE_BLOCK and meter.budget.given_memory is None
+
+
+cdef int reserve(Meter meter, size_t size) except -1 nogil:
+    if size >= SMALL_BLOCK:
+        with gil:
+            if not is_negligible(meter, size):
+                meter.budget.reserve(size)
+    return 0
 
 
 cdef void* checked(void* block, size_t size) except NULL nogil:
