@@ -35,7 +35,8 @@ def random_document(rng):
     def node(tag, id, attributes, labels):
         id = rarely(id, "", "p0", "t0", "a0", f"{id} &amp;  é")
         attributes += rarely("", ' weight="2"', ' capacity="7"', ' odd="1"')
-        return f'<{tag} id="{id}"{attributes}>{labels}{rarely(OTHERS[1], *OTHERS)}</{tag}>'
+        rest = rarely(rng.choice([OTHERS[1], "", "\n  "]), *OTHERS)
+        return f'<{tag} id="{id}"{attributes}>{labels}{rest}</{tag}>'
 
     def name():
         return label("name", rng.choice(NAMES[:-1] * 5 + NAMES))

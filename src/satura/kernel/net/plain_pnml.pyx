@@ -5,7 +5,7 @@ general reader, which would make the same of the rest.
 """
 
 from libc.stdint cimport INT64_MAX, int64_t
-from libc.string cimport strchr, strcmp
+from libc.string cimport strchr, strcmp, strspn
 
 cimport cython
 from lxml.includes.etreepublic cimport _Document, _Element, elementFactory, import_lxml__etree
@@ -206,6 +206,11 @@ cdef inline bint is_named(xmlNode* node, const char* name) noexcept:
     return node.type == XML_ELEMENT_NODE and strcmp(<const char*>node.name, name) == 0
 
 
+cdef inline bint is_blank(xmlNode* node) noexcept:
+    cdef const char* text = <const char*>node.content if node.type == XML_TEXT_NODE else NULL
+    return text != NULL and not text[strspn(text, b" \t\r\n")]
+
+
 cdef const char* sole_text(xmlNode* first) noexcept:
     """Of these children, if they are one piece of text that is not empty, with no reference."""
     if not first or first.next or first.type != XML_TEXT_NODE or not first.content:
@@ -236,7 +241,7 @@ cdef bint find_labels(xmlNode* node, const char* number, Labels* labels) noexcep
                 return False
         elif is_named(child, b"graphics") and not labels.graphics:
             labels.graphics = child
-        else:
+        elif not is_blank(child):  # the parser keeps the white space of an empty element
             return False
         child = child.next
     return True
