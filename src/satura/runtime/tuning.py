@@ -183,8 +183,6 @@ class Tuning(NamedTuple):
     failed_reordering_debt: float = 2  # the same after a pause that changed nothing
     reordering_gain: float = 0.8  # of the cost, at most, is left in an order that is taken
     restart_gain: float = 0.5  # of the spans, in an order that is worth losing the states found
-    size_power: float = 1
-    span_power: float = 1
 
 
 TUNING = Tuning()

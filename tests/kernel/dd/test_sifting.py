@@ -50,6 +50,14 @@ def test_moving_and_sifting_keep_the_set(seed):
         assert_holds(sifter, rows)
 
 
+def test_a_move_stops_before_the_diagram_grows_too_large():
+    rows = {(a, a, b, b) for a in range(4) for b in range(3)}
+    sifter = sifter_of(rows)
+    assert sifter.move(1, 4, sifter.size) == 2
+    assert_holds(sifter, rows)
+    assert sifter.move(2, 4) == 4
+
+
 def test_a_move_that_is_stopped_leaves_the_same_set():
     rows = random_rows(random.Random(0), 5)
     meter = Meter(Budget())

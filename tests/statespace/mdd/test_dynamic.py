@@ -86,7 +86,7 @@ def test_the_cost_follows_the_moves(seed):
     levels = range(1, len(model.variables) + 1)
     events = [rng.sample(levels, rng.randint(1, len(levels))) for _ in range(6)]
     sifter = Sifter(space.layers, Meter(Budget()))
-    sifter.weigh(events, 1, 1)
+    sifter.weigh(events)
     for _ in range(10):
         sifter.move(rng.choice(levels), rng.choice(levels))
         spans = [[sifter.origins().index(level) + 1 for level in event] for event in events]

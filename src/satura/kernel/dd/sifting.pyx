@@ -4,7 +4,7 @@ Rudell, "Dynamic variable ordering for ordered binary decision diagrams". Given 
 weighs each level by those that span it, since saturation visits the level for each of them.
 """
 
-from libc.math cimport pow
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint32_t
 from libc.stdlib cimport free, qsort
 from libc.string cimport memcmp, memset
@@ -14,7 +14,7 @@ cimport cython
 from satura.kernel.core.interner cimport Interner, intern_tuple, tuple_at
 from satura.kernel.core.meter cimport Meter, make_room, spend
 from satura.kernel.dd.forest cimport (
-    FULL, Edge, Forest, compare_locals, digest_of, node_t, open_node, push_edge,
+    FULL, Edge, Forest, Slot, compare_locals, digest_of, node_t, open_node, push_edge,
 )
 from satura.kernel.dd.layers cimport Layers
 
@@ -57,10 +57,9 @@ cdef class Sifter:
     cdef Bucket* buckets       # by local state; all zero between uses
     cdef uint32_t* used        # the local states whose bucket is not empty
     cdef Edge* paths
-    cdef uint32_t* slots       # the unique table of `lower`: a position plus one, or 0
+    cdef Slot* slots           # the unique table of `lower`: a position plus one, or 0
     cdef size_t path_capacity, slot_capacity, slot_count
     cdef readonly double cost  # which sifting lowers: the size, unless `weigh` is called
-    cdef double size_power, span_power
     cdef Span* spans
     cdef size_t stamp
     cdef int64_t[::1] crossing     # by level: the events that span it
@@ -101,8 +100,8 @@ cdef class Sifter:
         free(self.slots)
         free(self.spans)
 
-    def weigh(self, events, double size_power, double span_power):
-        """From now on a level costs a power of its size times one of the events that span it.
+    def weigh(self, events):
+        """From now on a level costs its size times one more than the events that span it.
 
         Each event is a collection of levels. Call it once, before any level moves.
         """
@@ -123,7 +122,7 @@ cdef class Sifter:
         self.spans = <Span*>self.meter.zeroed(len(events), sizeof(Span))
         for number, levels in enumerate(events):
             self.spans[number] = Span(max(levels), min(levels), 0)
-        self.size_power, self.span_power, self.cost = size_power, span_power, 0
+        self.cost = 0
         for level in range(1, self.height + 1):
             self.crossing[level] += self.crossing[level - 1]
             self.cost += self.cost_at(level)
@@ -136,11 +135,13 @@ cdef class Sifter:
         self.check_level(level)
         return size_of(self.levels + level)
 
-    def move(self, size_t level, size_t target):
+    def move(self, size_t level, size_t target, double largest=INFINITY):
+        """Returns where it got to: it stops before the size would exceed `largest`."""
         self.check_level(level)
         self.check_level(target)
         with nogil:
-            self.shift(level, target)
+            level = self.shift(level, target, largest)
+        return level
 
     def sift(self, size_t level, size_t reach):
         """Try the level at each place within `reach`, and leave it at the best, which is returned.
@@ -148,19 +149,24 @@ cdef class Sifter:
         A direction is given up once the levels passed have doubled in cost.
         """
         self.check_level(level)
-        cdef size_t at = level, best = level, end
-        cdef double least = self.cost, passed
+        cdef size_t at = level, best = level, end, ahead
+        cdef double least = self.cost, passed, growth
         cdef int upward
         with nogil:
             for upward in range(2):
                 end = min(level + reach, self.height) if upward else level - min(reach, level - 1)
                 passed = self.cost_at(level)
                 while at != end and self.cost <= least + min(passed, least / 2):
-                    passed += self.cost_at(at + 1 if upward else at - 1)
-                    at = self.shift(at, at + 1 if upward else at - 1)
+                    ahead = at + 1 if upward else at - 1
+                    passed += self.cost_at(ahead)
+                    growth = least + min(passed, least / 2) - self.cost
+                    growth /= min(self.weight_at(at), self.weight_at(ahead))
+                    if not self.interchange(max(at, ahead), self.size + growth):
+                        break
+                    at = ahead
                     if self.cost < least * (1 - ROUNDING):
                         best, least = at, self.cost
-                at = self.shift(at, level if not upward else best)
+                at = self.shift(at, level if not upward else best, INFINITY)
         return best
 
     def export(self, Forest forest not None):
@@ -194,17 +200,20 @@ cdef class Sifter:
             raise IndexError("no such level")
         return 0
 
-    cdef size_t shift(self, size_t level, size_t target) except 0 nogil:
-        while level != target:
-            self.interchange(level + (level < target))
+    cdef size_t shift(self, size_t level, size_t target, double largest) except 0 nogil:
+        while level != target and self.interchange(level + (level < target), largest):
             level = level + 1 if level < target else level - 1
         return level
 
-    cdef int interchange(self, size_t level) except -1 nogil:
-        """Swap `level` with the one below. Its nodes keep their positions, for their parents."""
+    cdef bint interchange(self, size_t level, double largest) except -1 nogil:
+        """Swap `level` with the one below, unless the size would exceed `largest`.
+
+        Its nodes keep their positions, for their parents.
+        """
         cdef Level* top = self.levels + level
         cdef Level* bottom = top - 1
         cdef size_t node, i, count
+        cdef size_t others = self.size - size_of(top) - size_of(bottom)
         cdef Bucket* bucket
         self.clear(&self.upper, bottom.origin)
         self.clear(&self.lower, top.origin)
@@ -221,20 +230,22 @@ cdef class Sifter:
                     self.lower_node(self.paths + bucket.end - bucket.size, bucket.size) - 1,
                 )
                 bucket.size = 0
+            if others + size_of(&self.upper) + size_of(&self.lower) > largest:
+                return False
         self.cost -= self.cost_at(level) + self.cost_at(level - 1)
         if self.spans:
             self.move_spans(level)
-        self.size += size_of(&self.upper) + size_of(&self.lower) - size_of(top) - size_of(bottom)
+        self.size = others + size_of(&self.upper) + size_of(&self.lower)
         top[0], self.upper = self.upper, top[0]
         bottom[0], self.lower = self.lower, bottom[0]
         self.cost += self.cost_at(level) + self.cost_at(level - 1)
-        return 0
+        return True
 
     cdef double cost_at(self, size_t level) noexcept nogil:
-        cdef double size = size_of(self.levels + level)
-        if not self.spans:
-            return size
-        return pow(size, self.size_power) * pow(1 + self.crossing[level], self.span_power)
+        return size_of(self.levels + level) * self.weight_at(level)
+
+    cdef double weight_at(self, size_t level) noexcept nogil:
+        return 1 + self.crossing[level] if self.spans else 1
 
     cdef void move_spans(self, size_t level) noexcept nogil:
         """For an interchange. An event that touches both levels keeps its span."""
@@ -296,24 +307,25 @@ cdef class Sifter:
 
     cdef uint32_t lower_node(self, Edge* wanted, size_t size) except 0 nogil:
         """The position, plus one, of the new lower node with these edges."""
-        cdef uint32_t* slot
+        cdef uint32_t digest = digest_of(0, wanted, size)
+        cdef Slot* slot
         cdef size_t i
         if 2 * self.lower.node_count >= self.slot_count:
             self.rehash(2 * self.slot_count)
-        slot = self.slot_of(wanted, size)
-        if slot[0] == 0:
+        slot = self.slot_of(digest, wanted, size)
+        if slot.node == 0:
             self.extend(&self.lower, size)
             for i in range(size):
                 append(&self.lower, wanted[i].local, wanted[i].child)
-            slot[0] = self.lower.node_count
-        return slot[0]
+            slot[0] = Slot(digest, self.lower.node_count)
+        return slot.node
 
-    cdef uint32_t* slot_of(self, Edge* wanted, size_t size) noexcept nogil:
-        cdef size_t i = digest_of(0, wanted, size) & (self.slot_count - 1)
+    cdef Slot* slot_of(self, uint32_t digest, Edge* wanted, size_t size) noexcept nogil:
+        cdef size_t i = digest & (self.slot_count - 1)
         cdef size_t* first
-        while self.slots[i]:
-            first = self.lower.first_edge + self.slots[i] - 1
-            if first[1] - first[0] == size:
+        while self.slots[i].node:
+            first = self.lower.first_edge + self.slots[i].node - 1
+            if self.slots[i].digest == digest and first[1] - first[0] == size:
                 if memcmp(self.lower.edges + first[0], wanted, size * sizeof(Edge)) == 0:
                     break
             i = (i + 1) & (self.slot_count - 1)
@@ -322,14 +334,17 @@ cdef class Sifter:
     cdef int rehash(self, size_t least) except -1 nogil:
         cdef size_t node, count = 4
         cdef size_t* first = self.lower.first_edge
+        cdef Edge* own
+        cdef uint32_t digest
         while count < least:
             count *= 2
-        make_room(self.meter, &self.slots, &self.slot_capacity, count, sizeof(uint32_t))
+        make_room(self.meter, &self.slots, &self.slot_capacity, count, sizeof(Slot))
         self.slot_count = count
-        memset(self.slots, 0, count * sizeof(uint32_t))
+        memset(self.slots, 0, count * sizeof(Slot))
         for node in range(self.lower.node_count):
-            count = first[node + 1] - first[node]
-            self.slot_of(self.lower.edges + first[node], count)[0] = node + 1
+            own, count = self.lower.edges + first[node], first[node + 1] - first[node]
+            digest = digest_of(0, own, count)
+            self.slot_of(digest, own, count)[0] = Slot(digest, node + 1)
         return 0
 
     cdef int clear(self, Level* level, uint32_t origin) except -1 nogil:

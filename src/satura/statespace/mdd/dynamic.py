@@ -146,7 +146,7 @@ class DynamicExploration(MddExploration):
         level_of = [encoding.positions[group[0]][0] for group in graph.groups]
         reordering = Reordering(layers, encoding.order.levels, self.meter)
         events = [[level_of[vertex] for vertex in edge] for edge in graph.edges]
-        reordering.sifter.weigh(events, tuning.TUNING.size_power, tuning.TUNING.span_power)
+        reordering.sifter.weigh(events)
         return reordering
 
     def _spans(self, levels: Levels) -> int:

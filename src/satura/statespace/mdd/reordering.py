@@ -32,12 +32,14 @@ class Reordering:
         first_cost, largest = sifter.cost, _MOST_SWELLING * sifter.size
         for target, group in enumerate(reversed(levels), 1):
             allowed = work * (_PATIENCE if sifter.cost < first_cost else 1)
-            if self._meter.work > start + allowed or sifter.size > largest:
+            if self._meter.work > start + allowed:
                 return False
             level = self._bottom_up.index(group, target - 1) + 1
             self._meter.spend(100 + level - target)
-            sifter.move(level, target)
-            self._bottom_up.insert(target - 1, self._bottom_up.pop(level - 1))
+            reached = sifter.move(level, target, largest)
+            self._bottom_up.insert(reached - 1, self._bottom_up.pop(level - 1))
+            if reached != target:
+                return False
         return True
 
     def sift(self, work: int) -> None:
