@@ -66,7 +66,7 @@ class Tuning(NamedTuple):
     figure_seconds: float = 1.2  # this long
     count_head_start: float = 0.5  # loading the solvers of the reduced count takes about as long
     crowded_head_start: float = 0.05  # diagrams seldom win on a net with many tokens
-    crowded_tokens: int = 200  # in one place
+    crowded_tokens: int = 50  # in one place
     lead: float = 0.12  # of a cheap engine, before costlier ones take up its goals
     formula_lead: float = 0.04  # for each formula, of the first search on the fly
     equation_lead: float = 0.6  # it refutes many targets, each of which would cost a reduction
@@ -153,10 +153,10 @@ class Tuning(NamedTuple):
     # The race of orders. Its entrants are compared each time that their work has doubled.
     first_round: int = 1_000_000  # work
     first_round_per_factor: int = 600  # more on a large net, where an entrant is slow to set up
-    rank_power: float = 1.25  # the n-th best has 1 / n^this of the leader's work
+    rank_power: float = 1.6  # the n-th best has 1 / n^this of the leader's work
     rank_margin: float = 0.4  # of a round's gain, by which it has to beat one with more rounds
     entry_fee: float = 2  # the n-th entrant waits for the leader's fee * n^power first rounds
-    entry_power: float = 1.25
+    entry_power: float = 1.45
     hopeless_rank: int = 4  # it is dropped once so many have found more with half of its work,
     hopeless_rounds: int = 3  # if it has had so many rounds
     repeat: float = 0.12  # or in that many, is within this part of a round's gain of an older one
