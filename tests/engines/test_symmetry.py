@@ -1,12 +1,18 @@
 """Counting by symmetry, against the plain checker and against counts that are known."""
 
+import itertools
 import os
+import random
+from contextlib import suppress
 from dataclasses import replace
 from math import comb, factorial
 
 import pytest
 import solving
 from coloured_nets import Net
+from nets_by_arcs import net as plain_net
+from oracle import Oracle
+from programs import TooManyStatesError
 from symmetric_nets import calls, graphs, injections, random_case
 
 import satura
@@ -164,3 +170,71 @@ def test_tokens_that_could_overflow_a_sum_are_refused(alone, tmp_path):
     count = satura.count(replace(model, variables=crowded), jobs=1)
     assert count.states is None
     assert "too many tokens" in count.reason
+
+
+def indexed_net(rng):
+    """A plain net over two kinds of numbers. One transition or one token may spoil a symmetry."""
+    families = {"a{x}": 1, "b{x}c{u}": 0, "d{u}": 1, "e{x}_{y}": 0, "f{x}": 0, "g{x}": 0, "h": 1}
+    size, tokens, steps = 3, {}, {}
+    templates = ["a{x} -> f{x}", "f{x} d{u} -> b{x}c{u}", "b{x}c{u} -> g{x} d{u}"]
+    for _ in range(rng.randint(1, 2)):
+        taken = rng.sample(["a{x}", "g{x}", "h", "e{y}_{x}"], rng.randint(1, 2))
+        templates.append(f"{' '.join(taken)} -> {rng.choice(list(families))}")
+    for x, y, u in itertools.product(range(size), range(size), range(rng.choice([2, size]))):
+        tokens |= {name.format(x=x, y=y, u=u): count for name, count in families.items()}
+        steps |= dict.fromkeys(template.format(x=x, y=y, u=u) for template in templates)
+    lines = list(steps)
+    if rng.random() < 0.3:
+        lines.remove(rng.choice(lines))
+    tokens[rng.choice(list(tokens))] += rng.random() < 0.2
+    return plain_net(tokens, {f"t{number}": line for number, line in enumerate(lines)})
+
+
+def indexed_case(seed):
+    rng = random.Random(seed)
+    while True:
+        with suppress(TooManyStatesError):
+            if classes(model := indexed_net(rng)):
+                return model, Oracle(model, 600)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_numbers_in_the_ids_of_a_plain_net_are_its_colours(seed, alone):
+    model, oracle = indexed_case(seed)
+    count = satura.count(model, full=True, jobs=1)
+    assert (count.states, count.edges) == (len(oracle.states), oracle.edges)
+    assert count.max_tokens_per_marking == oracle.largest_total
+
+
+def latin_squares(size):
+    """Its markings are the partial Latin squares."""
+    cells = list(itertools.product(range(size), repeat=3))
+    steps = {
+        f"t{r}{c}{s}": f"cell{r}_{c} row{r}_{s} column{c}_{s} -> at{r}_{c}_{s}" for r, c, s in cells
+    }
+    names = (f"{kind}{a}_{b}" for kind in ("cell", "row", "column") for a, b, _ in cells)
+    return plain_net(dict.fromkeys(names, 1), steps)
+
+
+def test_positions_that_no_transition_relates_are_renamed_apart(alone):
+    assert classes(latin_squares(3)) == [(3, False)] * 3
+    assert satura.count(latin_squares(3), jobs=1).states == 11_776
+
+
+def test_the_orbits_of_the_reduced_net_give_the_states(alone, monkeypatch):
+    solving.tune(monkeypatch, symmetry_trial=0, symmetry_work=1, least_orbit_size=0, search_turn=1)
+    searches = []
+    monkeypatch.setattr(
+        "satura.engines.counting.orbits.OrbitSearch",
+        lambda *arguments: searches.append(arguments[-1]) or OrbitSearch(*arguments),
+    )
+    for seed in range(3 * len(SEEDS)):
+        model, oracle = indexed_case(seed)
+        assert satura.count(model, jobs=1).states == len(oracle.states), seed
+    assert sum(map(bool, searches)) > len(SEEDS) // 3
+
+
+def test_a_symmetry_keeps_the_labels():
+    model = plain_net({"a1": 1, "a2": 1}, {"s": "a1 -> b1", "t": "a2 -> b2"})
+    assert find_symmetries(model, Budget(), {0: 2, 1: 2}).order == 2
+    assert find_symmetries(model, Budget(), {0: 2}) is None

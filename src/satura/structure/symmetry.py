@@ -1,16 +1,17 @@
-"""The permutations of colours that map an unfolded net onto itself.
+"""The permutations of colours that map a net onto itself.
 
-The colour sets only propose them. Each generator is checked on the places and events themselves.
+The colour sets, or else the places' names, only propose them. Each generator is checked on the
+places and events themselves.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from satura.model.folding import ColourSet
 from satura.model.system import Model
 from satura.runtime.budget import Budget
+from satura.structure.indexes import Family, Index, named_families
 
 _MOST_TRIES = 8  # classes that a colour is compared with, so that the time stays linear
 _MOST_CELLS_PER_PLACE = 64  # of the table of images
@@ -42,21 +43,37 @@ class Symmetries(NamedTuple):
         return math.prod(n if is_cyclic else math.factorial(n) for n, is_cyclic in self.classes)
 
 
-def find_symmetries(model: Model, budget: Budget) -> Symmetries | None:
-    """None if there are none. They need not be all that the net has."""
-    net = _ColouredNet(model, budget)
-    classes = [found for colours in net.colour_sets for found in _classes(net, colours)]
-    return _tabulate(net.keys, classes, budget) if classes else None
+def find_symmetries(
+    model: Model, budget: Budget, labels: Mapping[int, int] | None = None
+) -> Symmetries | None:
+    """None if there are none. They need not be all that the net has, and keep places' `labels`."""
+    for families in filter(None, _proposals(model, budget)):
+        net = _ColouredNet(model, families, labels or {}, budget)
+        if classes := [found for colours in net.colour_sets for found in _classes(net, colours)]:
+            return _tabulate(net.keys, classes, budget)
+    return None
+
+
+def _proposals(model: Model, budget: Budget) -> Iterator[list[Family]]:
+    """The names may show that a colour set has two uses, of which only one is symmetric."""
+    yield [
+        Family(node.members, [Index(part.colours, part.values) for part in node.parts])
+        for node in (model.folding.places if model.folding else ())
+        if node.parts
+    ]
+    yield named_families(model, budget)
 
 
 class _ColouredNet:
     """Numbers the colours that places have, and tests permutations of them."""
 
-    def __init__(self, model: Model, budget: Budget) -> None:
-        self._initial, self._budget = model.initial_state, budget
-        nodes = model.folding.places if model.folding else ()
-        used: defaultdict[ColourSet, set[int]] = defaultdict(set)
-        for part in (part for node in nodes for part in node.parts):
+    def __init__(
+        self, model: Model, nodes: Sequence[Family], labels: Mapping[int, int], budget: Budget
+    ) -> None:
+        self._budget = budget
+        self._initial = [(n, labels.get(place)) for place, n in enumerate(model.initial_state)]
+        used: defaultdict[Hashable, set[int]] = defaultdict(set)
+        for part in (part for node in nodes for part in node.indexes):
             used[part.colours].update(part.values)
         self.colour_sets: list[range] = []
         numbers, count = {}, 0
@@ -67,11 +84,10 @@ class _ColouredNet:
         self.keys: list[_Key] = [(-1 - place, ()) for place in range(len(model.variables))]
         self._places_of: list[list[int]] = [[] for _ in range(count)]
         for family, node in enumerate(nodes):
-            columns = [map(numbers[part.colours].__getitem__, part.values) for part in node.parts]
+            columns = [map(numbers[part.colours].__getitem__, part.values) for part in node.indexes]
             for place, *row in zip(node.members, *columns, strict=True):
                 budget.check()
-                if row:
-                    self.keys[place] = family, tuple(row)
+                self.keys[place] = family, tuple(row)
                 for colour in set(row):
                     self._places_of[colour].append(place)
         self._place = {key: place for place, key in enumerate(self.keys)}

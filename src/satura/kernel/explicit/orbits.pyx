@@ -4,7 +4,7 @@ The orbits are tallied by the order of their stabilisers, from which their sizes
 (Huber, Jensen, Jepsen and Jensen, "Reachability trees for high-level Petri nets", 1986).
 """
 
-from libc.stdint cimport UINT32_MAX, int64_t, uint32_t, uint64_t
+from libc.stdint cimport INT64_MAX, UINT32_MAX, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
@@ -27,6 +27,11 @@ cdef enum:
 cdef uint32_t ALONE = UINT32_MAX
 
 
+cdef struct SharedPlace:
+    uint32_t place
+    int64_t shares
+
+
 cdef struct Tally:
     uint64_t orbits
     uint64_t edges  # of their representatives
@@ -34,7 +39,11 @@ cdef struct Tally:
 
 @cython.final
 cdef class OrbitSearch:
-    """The symmetries are as in `structure.symmetry`. It cannot go on after an error."""
+    """The symmetries are as in `structure.symmetry`. It cannot go on after an error.
+
+    A marking's weight is the number of ways to deal each place's tokens out among its `shares`,
+    which the symmetries must keep.
+    """
 
     cdef Meter meter
     cdef Stepper stepper
@@ -45,7 +54,10 @@ cdef class OrbitSearch:
     cdef readonly int64_t largest_gain  # of tokens in all, over the initial marking
     cdef int64_t value_limit            # below it, no sum of tokens overflows
 
-    cdef Interner stabilisers  # each as the exponents of 0, 1, 2 and so on in its order
+    cdef SharedPlace* shared   # those with more than one share
+    cdef size_t shared_count
+
+    cdef Interner stabilisers  # each as a weight, then the exponents of 1, 2 and so on in its order
     cdef int64_t* exponents
     cdef Tally* tallies        # by stabiliser
     cdef size_t tally_capacity
@@ -59,7 +71,7 @@ cdef class OrbitSearch:
     cdef uint64_t step_number
     cdef Change* changes
 
-    def __cinit__(self, Stepper stepper not None, classes, places, table):
+    def __cinit__(self, Stepper stepper not None, classes, places, table, dict shares=None):
         cdef Meter meter = stepper.meter
         if not stepper.is_net or len(places) != stepper.variable_count:
             raise ValueError("the symmetries are not of this net")
@@ -74,8 +86,15 @@ cdef class OrbitSearch:
         self.twin = <uint32_t*>meter.zeroed(self.forms.colour_count, sizeof(uint32_t))
         self.leaders = <uint32_t*>meter.zeroed(self.forms.colour_count, sizeof(uint32_t))
         self.touched = <uint64_t*>meter.zeroed(self.forms.colour_count, sizeof(uint64_t))
+        self.shared = <SharedPlace*>meter.zeroed(len(shares or ()), sizeof(SharedPlace))
+        for place, count in (shares or {}).items():
+            if not 0 <= place < len(places) or count < 1:
+                raise ValueError("the shares are not of this net")
+            self.shared[self.shared_count] = SharedPlace(place, count)
+            self.shared_count += 1
 
     def __dealloc__(self):
+        free(self.shared)
         free_interner(&self.stabilisers)
         free(self.exponents)
         free(self.tallies)
@@ -96,7 +115,7 @@ cdef class OrbitSearch:
         return self.expanded == self.store.count
 
     def tally(self):
-        """Each order of a stabiliser, with its expanded orbits and their representatives' edges."""
+        """By the order of a stabiliser: its expanded representatives' weight, and their edges."""
         cdef size_t number, factor
         cdef const int64_t* exponents
         for number in range(self.stabilisers.count):
@@ -104,7 +123,8 @@ cdef class OrbitSearch:
             for factor in range(2, self.stabilisers.width):
                 if exponents[factor]:
                     order *= pow(<object>factor, <object>exponents[factor])
-            yield order, self.tallies[number].orbits, self.tallies[number].edges
+            weight = <object>exponents[0] * <object>self.tallies[number].orbits
+            yield order, weight, self.tallies[number].edges
 
     cdef int expand(self) except -1 nogil:
         cdef size_t i, count
@@ -152,6 +172,7 @@ cdef class OrbitSearch:
         memset(self.exponents, 0, self.stabilisers.width * sizeof(int64_t))
         for i in range(self.forms.colour_count):
             self.exponents[factors[i]] += 1
+        self.exponents[0] = self.weight()
         make_room(self.meter, &self.tallies, &self.tally_capacity, known + 1, sizeof(Tally))
         self.tallies[known] = Tally(0, 0)
         number = intern_tuple(self.meter, &self.stabilisers, self.exponents)
@@ -159,6 +180,20 @@ cdef class OrbitSearch:
         self.tallies[number].edges += self.stepper.enabled_count
         self.has_deadlock |= self.stepper.enabled_count == 0
         return 0
+
+    cdef int64_t weight(self) except -1 nogil:
+        cdef int64_t weight = 1, tokens, bars, step, factor
+        cdef size_t i
+        spend(self.meter, self.shared_count)
+        for i in range(self.shared_count):
+            tokens, bars = self.stepper.values[self.shared[i].place], self.shared[i].shares - 1
+            for step in range(1, min(tokens, bars) + 1):  # a binomial coefficient
+                factor = max(tokens, bars) + step
+                if weight > INT64_MAX // factor:
+                    with gil:
+                        raise LimitError("a marking stands for too many to add up")
+                weight = weight * factor // step
+        return weight
 
     cdef void keep_automorphisms(self) noexcept nogil:
         cdef uint32_t colour, first
