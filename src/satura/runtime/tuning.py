@@ -167,12 +167,13 @@ class Tuning(NamedTuple):
     hopeless_rank: int = 4  # it is dropped once so many have found more with half of its work,
     hopeless_rounds: int = 3  # if it has had so many rounds
     repeat: float = 0.12  # or in that many, is within this part of a round's gain of an older one
+    hopeless_power: float = 3  # or at once, if another has found this power of its states
     favourite_weight: float = 8  # of an order that was best on the net with fewer tokens
     explicit_net_weight: float = 0.5  # diagrams usually win on nets
     explicit_lead_weight: float = 4  # while no diagram has found as many states for the same work,
     explicit_lead_work: int = 400_000_000  # and it has had less than this,
     explicit_lead_expanded: float = 0.5  # and has expanded this part of the states that it found
-    eager_entry: float = 0.5  # on the entry fee, while it has found more than any diagram
+    eager_entry: float = 0.35  # on the entry fee, while it has found more than any diagram
     explicit_program_weight: float = 3.0
     explicit_net_rank: int = (
         3  # the orders that enter before it; none on a program or on many places

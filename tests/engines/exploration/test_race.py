@@ -5,6 +5,7 @@ import itertools
 import threading
 import time
 import weakref
+from types import SimpleNamespace
 
 import pytest
 from nets_by_arcs import net, philosophers
@@ -177,3 +178,26 @@ def test_what_is_true_of_the_net_ends_it(jobs, error, tokens, arcs):
     marked, transitions = philosophers(2)
     with pytest.raises(error):
         explore(net(marked | tokens, transitions | {"t": arcs}), Budget(), Options(jobs=jobs))
+
+
+def entrant_with(*progress):
+    job = race._EntrantJob(race.Entrant(SimpleNamespace(meter=Meter(Budget()))), [], Budget())
+    job.progress = list(progress)
+    return job
+
+
+@pytest.mark.parametrize(
+    ("newcomer", "leads", "is_hopeless"),
+    [
+        ((20, 22, 24), False, True),  # a repeat
+        ((20, 22, 24.5), False, False),  # not worth the work of catching up
+        ((20, 22, 25.5), True, False),
+        ((12, 14, 16), False, False),
+        ((5,), False, True),
+    ],
+)
+def test_how_a_newcomer_compares_with_the_leader(newcomer, leads, is_hopeless):
+    old, new = entrant_with(20, 22, 24, 26, 28), entrant_with(*newcomer)
+    assert old.leads(new) != leads
+    assert new.is_hopeless([old, new]) == is_hopeless
+    assert not old.is_hopeless([old, new])

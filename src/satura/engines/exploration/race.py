@@ -61,10 +61,21 @@ class _EntrantJob(MeteredJob):
             found += tuning.TUNING.rank_margin * gain
         return found > other.progress[-1]
 
-    def repeats(self, other: "_EntrantJob") -> bool:
+    def is_hopeless(self, field: "list[_EntrantJob]") -> bool:
+        """Whether it is far behind one, or behind many, or repeats one: it only holds memory."""
+        tuned, rounds, found = tuning.TUNING, len(self.progress), self.progress[-1]
+        if any(other.progress[:rounds][-1] > tuned.hopeless_power * (1 + found) for other in field):
+            return True
+        if rounds < tuned.hopeless_rounds:
+            return False
+        # Even with half of its work.
+        ahead = sum(other.progress[: rounds - 1][-1] > found for other in field)
+        return ahead >= tuned.hopeless_rank or any(map(self._repeats, field))
+
+    def _repeats(self, other: "_EntrantJob") -> bool:
         """Whether its latest rounds found about what those of one with more rounds did."""
         tuned, rounds = tuning.TUNING, len(self.progress)
-        if not tuned.hopeless_rounds <= rounds < len(other.progress):
+        if len(other.progress) <= rounds:
             return False
         gain = (other.progress[rounds] - other.progress[0]) / rounds
         latest = range(rounds - tuned.hopeless_rounds, rounds)
@@ -189,16 +200,9 @@ class Race(Scheduler):
             self._on_record(exploration, work)
 
     def _drop_hopeless(self) -> None:
-        """A diagram that many others have overtaken, or that repeats one, only holds memory."""
-        tuned = tuning.TUNING
         ranked = [job for job in self._entrants() if job.progress and job.is_ranked]
         for job in ranked:
-            rounds = len(job.progress)
-            if job.is_running or rounds < tuned.hopeless_rounds or job.entrant.weight is not None:
-                continue
-            # Even with half of its work.
-            ahead = sum(other.progress[: rounds - 1][-1] > job.progress[-1] for other in ranked)
-            if ahead >= tuned.hopeless_rank or any(map(job.repeats, ranked)):
+            if not job.is_running and job.entrant.weight is None and job.is_hopeless(ranked):
                 self.remove(job)
 
     def _make_room(self, starved: _EntrantJob) -> None:
