@@ -24,6 +24,7 @@ from satura.model.syntax import Figure
 from satura.portfolio import registry
 from satura.runtime.budget import Budget
 from satura.statespace.simulator import make_stepper
+from satura.structure.symmetric_start import symmetric_start
 from satura.structure.symmetry import find_symmetries
 
 SEEDS = range(int(os.environ.get("SATURA_SEEDS", 12)))
@@ -222,7 +223,9 @@ def test_positions_that_no_transition_relates_are_renamed_apart(alone):
 
 
 def test_the_orbits_of_the_reduced_net_give_the_states(alone, monkeypatch):
-    solving.tune(monkeypatch, symmetry_trial=0, symmetry_work=1, least_orbit_size=0, search_turn=1)
+    solving.tune(
+        monkeypatch, symmetry_trial=0, symmetry_patience=1, least_orbit_size=0, search_turn=1
+    )
     searches = []
     monkeypatch.setattr(
         "satura.engines.counting.orbits.OrbitSearch",
@@ -238,3 +241,34 @@ def test_a_symmetry_keeps_the_labels():
     model = plain_net({"a1": 1, "a2": 1}, {"s": "a1 -> b1", "t": "a2 -> b2"})
     assert find_symmetries(model, Budget(), {0: 2, 1: 2}).order == 2
     assert find_symmetries(model, Budget(), {0: 2}) is None
+
+
+def ticket_net(rng):
+    """Clients draw tickets from a ring. Its pointer may use something up as it moves."""
+    templates = ["idle{x} at{u} -> holds{x}_{u} " + rng.choice(["at{u}", "at{v}"])]
+    templates.append("holds{x}_{u} " + rng.choice(["", "?at{u}", "?at{v}"]) + " -> idle{x}")
+    templates += rng.sample(["at{u} -> at{v}", "at{u} fuel -> at{v}", "at{u} idle{x} -> at{v}"], 1)
+    steps = dict.fromkeys(
+        template.format(x=x, u=u, v=(u + 1) % 4)
+        for template, x, u in itertools.product(templates, range(3), range(4))
+    )
+    tokens = {"idle0": 1, "idle1": 1, "idle2": 1, "at0": 1, "fuel": rng.randint(0, 2)}
+    return plain_net(tokens, {f"t{number}": line for number, line in enumerate(steps)})
+
+
+def test_a_symmetry_may_move_the_initial_marking_to_a_reachable_one(alone, monkeypatch):
+    solving.tune(monkeypatch, symmetry_trial=0, least_orbit_size=0, search_turn=1)
+    solving.tune(monkeypatch, symmetry_patience=2000)
+    results = []
+    monkeypatch.setattr(
+        "satura.engines.counting.orbits.symmetric_start",
+        lambda *arguments: results.append(symmetric_start(*arguments)) or results[-1],
+    )
+    for seed in range(2 * len(SEEDS)):
+        model = ticket_net(random.Random(seed))
+        count, oracle = satura.count(model, full=True, jobs=1), Oracle(model, 5000)
+        assert (count.states, count.edges) == (len(oracle.states), oracle.edges), seed
+        assert count.deadlock is bool(oracle.dead)
+        assert count.max_tokens_in_place == oracle.largest_value
+        assert count.max_tokens_per_marking == oracle.largest_total
+    assert {result and result.group.order for result in results} == {None, 6 * 4}

@@ -116,14 +116,13 @@ class Tuning(NamedTuple):
     # Counting by symmetry. It mostly wins soon or never, so its share falls.
     symmetry_weight: float = 0.4  # against the state space, in the end
     first_symmetry_factor: float = 12  # on that, at first
-    symmetry_work: int = (
-        200_000_000  # after which that factor is a quarter, and it tries reductions
-    )
+    symmetry_work: int = 200_000_000  # after which that factor is a quarter
     symmetry_trial: int = 10_000_000  # work, after which it gives up unless the orbits so far
     least_orbit_size: int = 8  # have this many markings on average
     large_orbit_size: int = 1000  # with so many instead,
     symmetry_expanded: float = 0.75  # and this part of the orbits expanded, it may end soon
-    promising_symmetry_factor: float = 30  # so its factor is this
+    promising_symmetry_factor: float = 75  # so its factor is this
+    symmetry_patience: int = 50_000_000  # work, after which it tries a larger group or reductions
     symmetry_memory: float = 0.05  # of the limit; with more, it gives up above `side_memory`
 
     # Partial order reduction.

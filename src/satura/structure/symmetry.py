@@ -42,16 +42,33 @@ class Symmetries(NamedTuple):
     def order(self) -> int:
         return math.prod(n if is_cyclic else math.factorial(n) for n, is_cyclic in self.classes)
 
+    def generators(self) -> list[list[int]]:
+        """The places' images under a rotation of each class, and under a swap if it has one."""
+        offsets = [offset for size, _ in self.classes for offset in range(size)]
+        generators, first = [], 0
+        for size, is_cyclic in self.classes:
+            for length in {size} if is_cyclic else {2, size}:
+                images = offsets.copy()
+                images[first : first + length] = [*range(1, length), 0]
+                cells = (base + sum(images[c] * n for c, n in each) for base, each in self.places)
+                generators.append([self.table[cell] for cell in cells])
+            first += size
+        return generators
+
 
 def find_symmetries(
     model: Model, budget: Budget, labels: Mapping[int, int] | None = None
 ) -> Symmetries | None:
     """None if there are none. They need not be all that the net has, and keep places' `labels`."""
+    groups = []
     for families in filter(None, _proposals(model, budget)):
         net = _ColouredNet(model, families, labels or {}, budget)
-        if classes := [found for colours in net.colour_sets for found in _classes(net, colours)]:
-            return _tabulate(net.keys, classes, budget)
-    return None
+        classes = [found for colours in net.colour_sets for found in _classes(net, colours)]
+        if classes and (group := _tabulate(net.keys, classes, budget)):
+            groups.append(group)
+            if not all(is_cyclic for _, is_cyclic in classes):
+                break
+    return max(groups, key=lambda group: group.order, default=None)
 
 
 def _proposals(model: Model, budget: Budget) -> Iterator[list[Family]]:

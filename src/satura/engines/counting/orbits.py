@@ -1,4 +1,4 @@
-"""Searches the orbits of a net, and those of its reduced net if that takes long."""
+"""Searches the orbits of a net. If that takes long, it tries a larger group or a smaller net."""
 
 import math
 
@@ -6,10 +6,11 @@ from satura.engines.protocol import Answer, Assignment, Goal
 from satura.kernel.core.meter import Meter
 from satura.kernel.explicit.orbits import OrbitSearch
 from satura.model.syntax import Figure, FigureName
-from satura.model.system import Model
+from satura.model.system import Model, State
 from satura.runtime import tuning
 from satura.runtime.budget import Budget
 from satura.statespace.simulator import make_stepper
+from satura.structure.symmetric_start import symmetric_start
 from satura.structure.symmetry import Symmetries, find_symmetries
 
 
@@ -42,6 +43,9 @@ class _Orbits:
             if assignment.problem.options.is_automatic:  # as a second engine, it keeps its share
                 assignment.weight_factor = self._weight_factor()
         return True
+
+    def has_found(self, marking: State) -> bool:
+        return self.search.store.find(marking) is not None
 
     def mean_size(self) -> int:
         return self.totals()[0] // max(self.search.expanded, 1)
@@ -77,22 +81,21 @@ def count_orbits(assignment: Assignment) -> None:
     assignment.weight_factor = tuned.first_symmetry_factor
     if (group := find_symmetries(model, assignment.budget)) is None:
         return
-    orbits = _Orbits(assignment, model, group)
-    if not orbits.advance(tuned.symmetry_trial):
+    orbits, starts = _Orbits(assignment, model, group), 0
+    if assignment.problem.options.is_automatic and not _passes_trial(orbits):
         return
-    if not orbits.is_finished and assignment.problem.options.is_automatic:
-        if orbits.mean_size() < tuned.least_orbit_size:
-            return
-        if not orbits.advance(tuned.symmetry_work):
-            return
-        if not orbits.is_finished:
+    if assignment.problem.options.is_automatic and not orbits.is_finished:
+        if larger := symmetric_start(model, group, orbits.has_found, assignment.budget):
+            model, group, starts = larger
+            orbits = _Orbits(assignment, model, group)
+        else:
             _count_reduced(assignment, group.order)
     if not orbits.advance():
         return
     (states, edges), search = orbits.totals(), orbits.search
     figures: dict[FigureName, int] = {
-        "states": states,
-        "edges": edges,
+        "states": states - bool(starts),
+        "edges": edges - starts,
         "deadlock": search.has_deadlock,
         "max_tokens_in_place": search.store.largest_value,
         "max_tokens_per_marking": sum(model.initial_state) + search.largest_gain,
@@ -100,6 +103,14 @@ def count_orbits(assignment: Assignment) -> None:
     for goal in assignment.goals:
         assert isinstance(goal.query, Figure)
         assignment.answer(goal, Answer(value=figures[goal.query.name]))
+
+
+def _passes_trial(orbits: _Orbits) -> bool:
+    tuned = tuning.TUNING
+    if not orbits.advance(tuned.symmetry_trial):
+        return False
+    is_worthwhile = orbits.is_finished or orbits.mean_size() >= tuned.least_orbit_size
+    return is_worthwhile and orbits.advance(tuned.symmetry_patience)
 
 
 def _count_reduced(assignment: Assignment, order: int) -> None:

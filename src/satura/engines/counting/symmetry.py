@@ -19,7 +19,8 @@ class SymmetryEngine(Engine):
 
     def accepts(self, goal: Goal, problem: Problem) -> bool:
         is_count = isinstance(goal.query, Figure) and not goal.is_probe
-        return is_count and problem.model.kind == "net" and not problem.is_brief
+        is_net = problem.model.kind == "net" and problem.model.folded is None
+        return is_count and is_net and not problem.is_brief
 
     def run(self, assignment: Assignment) -> None:
         from satura.engines.counting.orbits import count_orbits

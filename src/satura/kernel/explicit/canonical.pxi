@@ -338,8 +338,8 @@ cdef class Canonicaliser:
         return parts
 
     cdef size_t split_twins(self, Partition* node) noexcept nogil:
-        """Split each cell in which the order does not matter. Gives the smallest other cell."""
-        cdef size_t cell = 0, smallest = self.colour_count, size, i
+        """Split each cell in which the order does not matter. Gives the best other cell."""
+        cdef size_t cell = 0, best = self.colour_count, size, i
         while cell < self.colour_count:
             size = node.size[cell]
             if size > 1 and not self.is_cyclic[cell] and self.are_twins(node.order + cell, size):
@@ -350,10 +350,16 @@ cdef class Canonicaliser:
                         self.twin[node.order[i]] = node.order[i - 1]
                     else:
                         unite(node.orbits, node.order[i], node.order[cell])
-            elif size > 1 and (smallest == self.colour_count or size < node.size[smallest]):
-                smallest = cell
+            elif size > 1 and (best == self.colour_count or self.goes_before(node, cell, best)):
+                best = cell
             cell += size
-        return smallest
+        return best
+
+    cdef inline bint goes_before(self, Partition* node, size_t cell, size_t other) noexcept nogil:
+        """A cycle goes first: until it is fixed, its colours tell no others apart."""
+        if self.is_cyclic[cell] != self.is_cyclic[other]:
+            return self.is_cyclic[cell]
+        return node.size[cell] < node.size[other]
 
     cdef bint are_twins(self, const uint32_t* colours, size_t count) noexcept nogil:
         """Whether all their permutations fix the marking. A swap and a cycle generate those."""
