@@ -63,9 +63,12 @@ class OrderFactory:
                 self._groups[grouping] = group(self.model)
         return self._groups[grouping]
 
-    def metrics(self, order: Order) -> Metrics:
+    def graph_of(self, order: Order) -> Hypergraph:
         graph = self._graphs.get(tuple(sorted(order.levels)))
-        graph = graph or Hypergraph(self.decomposition, order.levels, self.meter)
+        return graph or Hypergraph(self.decomposition, order.levels, self.meter)
+
+    def metrics(self, order: Order) -> Metrics:
+        graph = self.graph_of(order)
         return measure(graph, [graph.vertex_of[level[0]] for level in order.levels])
 
     @cached_property

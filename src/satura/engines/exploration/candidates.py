@@ -101,6 +101,7 @@ class Candidates:
         reordering = Reordering(
             Layers(leader.found_so_far()), order.levels, Meter(leader.meter.budget)
         )
+        reordering.weigh(self._factory.graph_of(order))
         reordering.sift(leader.meter.work // 2)
         return Order(f"{order.name}, sifted", reordering.levels)
 

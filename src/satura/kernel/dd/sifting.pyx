@@ -23,6 +23,8 @@ from itertools import accumulate, chain
 
 cdef enum:
     SPAN_WORK = 20
+    SORT_WORK = 8  # more for each group of paths, where a node has more than
+    FEW_LOCALS = 16
 
 cdef double ROUNDING = 1e-12
 
@@ -292,6 +294,7 @@ cdef class Sifter:
                 self.used[0], self.used[1] = self.used[1], self.used[0]
         elif count > 2:
             qsort(self.used, count, sizeof(uint32_t), compare_locals)
+            self.meter.work += SORT_WORK * count if count > FEW_LOCALS else 0
         for i in range(count):
             self.buckets[self.used[i]].end = total
             total += self.buckets[self.used[i]].size

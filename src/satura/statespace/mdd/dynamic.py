@@ -142,11 +142,8 @@ class DynamicExploration(MddExploration):
         return self._graph.levels(HEURISTICS[heuristic](self._factory, self._graph, seed))
 
     def _copy(self, layers: Layers) -> Reordering:
-        encoding, graph = self.encoding, self._graph
-        level_of = [encoding.positions[group[0]][0] for group in graph.groups]
-        reordering = Reordering(layers, encoding.order.levels, self.meter)
-        events = [[level_of[vertex] for vertex in edge] for edge in graph.edges]
-        reordering.sifter.weigh(events)
+        reordering = Reordering(layers, self.encoding.order.levels, self.meter)
+        reordering.weigh(self._graph)
         return reordering
 
     def _spans(self, levels: Levels) -> int:

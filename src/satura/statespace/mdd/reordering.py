@@ -3,6 +3,7 @@
 from satura.kernel.core.meter import Meter
 from satura.kernel.dd.layers import Layers
 from satura.kernel.dd.sifting import Sifter
+from satura.ordering.hypergraph import Hypergraph
 from satura.ordering.order import Levels
 
 _REACH = 60  # levels
@@ -22,6 +23,11 @@ class Reordering:
     @property
     def levels(self) -> Levels:
         return tuple(self._bottom_up[::-1])
+
+    def weigh(self, graph: Hypergraph) -> None:
+        """Let each level cost more for each event that spans it. Call it before any level moves."""
+        level_of = {graph.vertex_of[group[0]]: k for k, group in enumerate(self._bottom_up, 1)}
+        self.sifter.weigh([[level_of[vertex] for vertex in edge] for edge in graph.edges])
 
     def arrange(self, levels: Levels, work: int) -> bool:
         """Move towards that order. False if it stops because of the work, or of the size.
