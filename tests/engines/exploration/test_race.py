@@ -148,6 +148,60 @@ def test_a_leader_that_starves_beside_another_gets_a_try_alone():
     assert contest.winner() == "space"
 
 
+class Scripted:
+    """Finishes after a round for each of its figures of progress. For None, it lacks memory."""
+
+    def __init__(self, *figures):
+        self.meter, self._figures = Meter(Budget()), list(figures)
+
+    def run(self):
+        while self._figures:
+            self.meter.spend(10)
+        return self
+
+    def progress(self):
+        return lacking_if_none(self._figures.pop(0))
+
+
+def lacking_if_none(value):
+    if value is None:
+        raise OutOfMemoryError("the memory limit was reached")
+    return value
+
+
+def winner_of(*explorations):
+    waiting = (race.Entrant(lacking_if_none(each)) for each in explorations)
+    return race.Race(
+        lambda leader: next(waiting, None),
+        Budget(),
+        first_round=10,
+        cores=1,
+        on_record=lambda *_: None,
+        pump=PumpJob(Analysis(net(*philosophers(2))), Budget()),
+    ).winner()
+
+
+def test_the_leader_goes_on_without_memory_for_a_new_entrant():
+    leader = Scripted(*range(20, 28))
+    assert winner_of(leader, None) is leader
+    with pytest.raises(OutOfMemoryError):
+        winner_of(None)
+
+
+def test_the_leader_goes_on_without_memory_to_measure_progress():
+    leader = Scripted(20, 21, 22, None, None, 25)
+    assert winner_of(leader, Scripted(*[15] * 9)) is leader
+    leader = Scripted(*range(20, 28))
+    assert winner_of(leader, Scripted(None, 1)) is leader
+
+
+def test_two_entrants_are_not_dropped_for_each_other(monkeypatch):
+    """A dynamic order that starts over has fewer states than before."""
+    tune(monkeypatch, entry_fee=3)
+    second = Scripted(20, 21)
+    assert winner_of(Scripted(100, 1, 1, 1, 1, 1), second) is second
+
+
 @one_and_two_jobs
 def test_a_lasting_lack_of_memory_ends_it(jobs):
     with pytest.raises(OutOfMemoryError):

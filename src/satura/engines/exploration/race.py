@@ -149,11 +149,9 @@ class Race(Scheduler):
     def review(self, job: Job) -> None:
         if self._finished:
             return
-        if not isinstance(job, _EntrantJob):
-            super().review(job)
-        elif isinstance(job.error, MemoryError):
+        if isinstance(job.error, MemoryError):
             self._make_room(job)
-        elif job.is_over:
+        elif job.is_over or not isinstance(job, _EntrantJob):
             super().review(job)
         else:
             self._end_round(job)
@@ -191,7 +189,12 @@ class Race(Scheduler):
     def _end_round(self, job: _EntrantJob) -> None:
         exploration, work = job.entrant.exploration, job.turn_work
         job.turn_work = self._first_round << len(job.progress)
-        job.progress.append(progress := exploration.progress())
+        try:
+            progress = exploration.progress()
+        except MemoryError:  # it copies the diagram, which may yet be finished without a copy
+            self._keep_only(_leader(self._entrants()))
+            progress = job.progress[-1] if job.progress else 0
+        job.progress.append(progress)
         job.had_company = len(self._entrants()) > 1
         self._rounds += 1
         self._pump.grant(int(work * tuning.TUNING.pump_weight))
@@ -201,20 +204,26 @@ class Race(Scheduler):
 
     def _drop_hopeless(self) -> None:
         ranked = [job for job in self._entrants() if job.progress and job.is_ranked]
-        for job in ranked:
+        for job in ranked[:]:
             if not job.is_running and job.entrant.weight is None and job.is_hopeless(ranked):
                 self.remove(job)
+                ranked.remove(job)  # or two could each be dropped for the other
 
-    def _make_room(self, starved: _EntrantJob) -> None:
+    def _make_room(self, starved: Job) -> None:
         """Only the leader is worth its memory, unless it is alone and still has too little."""
         self._failure = starved.error
-        leader = _leader(self._entrants()) if starved.had_company else None
+        was_alone = isinstance(starved, _EntrantJob) and not starved.had_company
+        self._keep_only(leader := None if was_alone else _leader(self._entrants()))
+        if leader is starved:
+            leader.had_company = False
+            leader.restart(0)
+        else:
+            self.remove(starved)
+
+    def _keep_only(self, leader: _EntrantJob | None) -> None:
         for job in self._entrants():
             if job is not leader:
                 self.remove(job)
-        if leader is starved:
-            starved.had_company = False
-            starved.restart(0)
 
 
 def _leader(jobs: list[_EntrantJob]) -> _EntrantJob | None:
