@@ -48,7 +48,7 @@ class Tuning(NamedTuple):
     hint_weight: float = 1.5  # of the searches along other engines' paths
     reduced_space_weight: float = 1.5
     probe_weight: float = 1  # a probe only may simplify a formula
-    reduced_count_weight: float = 7  # against the state space; it grows as the net shrinks
+    reduced_count_weight: float = 4  # against the state space; it grows as the net shrinks
     crowded_count_factor: float = 2  # its least factor on a net with many tokens
     most_count_factor: float = 20
 
