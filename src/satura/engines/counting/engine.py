@@ -33,8 +33,11 @@ class ReducedCountEngine(Engine):
         figures = reduced_figures(
             problem.analysis, assignment.budget, problem.options, on_shrinkage
         )
-        for goal in assignment.goals if figures is not None else ():
-            assert figures is not None and isinstance(goal.query, Figure)
+        if figures is None:
+            return
+        # The edges take longest, and a limit should not cost the others.
+        for goal in sorted(assignment.goals, key=lambda goal: goal.query == Figure("edges")):
+            assert isinstance(goal.query, Figure)
             if goal.is_open and (value := figures.value(goal.query.name)) is not None:
                 assignment.answer(goal, Answer(value=value))
 
