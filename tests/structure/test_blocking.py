@@ -109,3 +109,21 @@ def test_a_convolution_refuses_too_many_tokens():
     network = as_network(ring_of_switches(3, 10**9, 10**8), meter)
     with pytest.raises(OutOfWorkError):
         Convolution(all_markings(network), network.tokens, [1] * 21, meter)
+
+
+def test_a_station_with_many_queues_is_given_up_at_once():
+    size, tokens, steps = 24, {"room": 6}, {}
+    for i in range(size):
+        tokens |= {f"u{i}": 2, f"s{i}": 4}
+        steps[f"in{i}"] = f"u{i} room -> q{i} s{i}"
+        steps[f"out{i}"] = f"q{i} s{(i + 1) % size} -> u{(i + 1) % size} room"
+    meter = Meter(Budget())
+    with pytest.raises(OutOfWorkError, match="too many sets"):
+        knotted_markings(as_network(net(tokens, steps), meter), meter)
+
+
+@pytest.mark.parametrize(("size", "is_taken"), [(4096, True), (4097, False)])
+def test_the_stations_are_limited(size, is_taken):
+    tokens = {"q0": 1} | {f"s{i}": 2 for i in range(size)}
+    steps = {f"t{i}": f"q{i} s{(i + 1) % size} -> q{(i + 1) % size} s{i}" for i in range(size)}
+    assert bool(as_network(net(tokens, steps), Meter(Budget()))) == is_taken

@@ -13,6 +13,7 @@ from oracle import random_case
 from solving import tune
 
 from satura.engines.exploration import race
+from satura.engines.exploration.entrant import Entrant, EntrantJob
 from satura.engines.exploration.explore import explore
 from satura.engines.options import Options
 from satura.engines.unboundedness.job import PumpJob
@@ -136,7 +137,7 @@ def test_a_leader_that_starves_beside_another_gets_a_try_alone():
         def progress(self):
             return 1
 
-    waiting = [None, race.Entrant(Starving(0)), race.Entrant(Starving(1))]
+    waiting = [None, Entrant(Starving(0)), Entrant(Starving(1))]
     contest = race.Race(
         lambda leader: waiting.pop(),
         Budget(),
@@ -170,7 +171,7 @@ def lacking_if_none(value):
 
 
 def winner_of(*explorations):
-    waiting = (race.Entrant(lacking_if_none(each)) for each in explorations)
+    waiting = (Entrant(lacking_if_none(each)) for each in explorations)
     return race.Race(
         lambda leader: next(waiting, None),
         Budget(),
@@ -195,11 +196,11 @@ def test_the_leader_goes_on_without_memory_to_measure_progress():
     assert winner_of(leader, Scripted(None, 1)) is leader
 
 
-def test_two_entrants_are_not_dropped_for_each_other(monkeypatch):
+def test_an_entrant_is_not_dropped_for_starting_over(monkeypatch):
     """A dynamic order that starts over has fewer states than before."""
     tune(monkeypatch, entry_fee=3)
-    second = Scripted(20, 21)
-    assert winner_of(Scripted(100, 1, 1, 1, 1, 1), second) is second
+    first = Scripted(100, 1, 1, 1, 1, 1)
+    assert winner_of(first, Scripted(20, 21)) is first
 
 
 @one_and_two_jobs
@@ -235,7 +236,7 @@ def test_what_is_true_of_the_net_ends_it(jobs, error, tokens, arcs):
 
 
 def entrant_with(*progress):
-    job = race._EntrantJob(race.Entrant(SimpleNamespace(meter=Meter(Budget()))), [], Budget())
+    job = EntrantJob(Entrant(SimpleNamespace(meter=Meter(Budget()))), [], Budget())
     job.progress = list(progress)
     return job
 

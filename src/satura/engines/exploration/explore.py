@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from satura.engines.exploration.candidates import Candidates
+from satura.engines.exploration.entrant import Entrant
 from satura.engines.exploration.given_order import given_order
-from satura.engines.exploration.race import Entrant, Entrants, OnRecord, Race
+from satura.engines.exploration.race import Entrants, OnRecord, Race
 from satura.engines.options import Options
 from satura.engines.unboundedness.job import PumpJob
 from satura.model.system import Model

@@ -5,81 +5,22 @@ the same work, gets a greater weight; new entrants are let in as the rounds grow
 """
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any
 
+from satura.engines.exploration.entrant import Entrant, EntrantJob
 from satura.engines.unboundedness.job import PumpJob
 from satura.kernel.core.meter import Meter
 from satura.runtime import tuning
 from satura.runtime.budget import Budget
-from satura.runtime.jobs import Job, MeteredJob, StepJob
+from satura.runtime.jobs import Job, StepJob
 from satura.runtime.scheduler import Scheduler
 from satura.statespace.mdd.exploration import MddExploration
 from satura.statespace.protocol import Exploration, StateSpace
-
-if TYPE_CHECKING:
-    from satura.statespace.explicit.space import ExplicitExploration
-
-
-class Entrant(NamedTuple):
-    exploration: Exploration
-    weight: float | None = None  # its work as a multiple of the leader's; None goes by its rank
-    work_per_state: int = 0  # if it has to visit every state
-
 
 # Gives the next entrant, or None when there are no more. It is told the best paused one, if any.
 Entrants = Callable[[Exploration | None], Entrant | None]
 # Is told of a paused exploration that has found more than any before, and its last round's work.
 OnRecord = Callable[[Exploration, int], None]
-
-
-class _EntrantJob(MeteredJob):
-    def __init__(self, entrant: Entrant, finished: list[StateSpace[Any]], budget: Budget) -> None:
-        exploration = entrant.exploration
-        super().__init__(lambda: finished.append(exploration.run()), exploration.meter, budget)
-        self.entrant = entrant
-        self.progress: list[float] = []  # after each round
-        self.had_company = False  # whether others held memory during its latest round
-
-    @property
-    def is_ranked(self) -> bool:
-        return not self.entrant.work_per_state
-
-    @property
-    def may_end_soon(self) -> bool:
-        """Whether it is an explicit search whose queue is short."""
-        if self.is_ranked:
-            return False
-        search = cast("ExplicitExploration", self.entrant.exploration)
-        return search.states_expanded >= tuning.TUNING.explicit_lead_expanded * search.states_found
-
-    def leads(self, other: "_EntrantJob") -> bool:
-        """Whether it had found more after as many rounds, or nearly as much and has had more."""
-        rounds = len(other.progress)
-        found = self.progress[:rounds][-1]
-        if len(self.progress) > rounds > 1:
-            gain = (self.progress[rounds] - self.progress[rounds - 2]) / 2  # of one round
-            found += tuning.TUNING.rank_margin * gain
-        return found > other.progress[-1]
-
-    def is_hopeless(self, field: "list[_EntrantJob]") -> bool:
-        """Whether it is far behind one, or behind many, or repeats one: it only holds memory."""
-        tuned, rounds, found = tuning.TUNING, len(self.progress), self.progress[-1]
-        if any(other.progress[:rounds][-1] > tuned.hopeless_power * (1 + found) for other in field):
-            return True
-        if rounds < tuned.hopeless_rounds:
-            return False
-        # Even with half of its work.
-        ahead = sum(other.progress[: rounds - 1][-1] > found for other in field)
-        return ahead >= tuned.hopeless_rank or any(map(self._repeats, field))
-
-    def _repeats(self, other: "_EntrantJob") -> bool:
-        """Whether its latest rounds found about what those of one with more rounds did."""
-        tuned, rounds = tuning.TUNING, len(self.progress)
-        if len(other.progress) <= rounds:
-            return False
-        gain = (other.progress[rounds] - other.progress[0]) / rounds
-        latest = range(rounds - tuned.hopeless_rounds, rounds)
-        return all(abs(self.progress[k] - other.progress[k]) < tuned.repeat * gain for k in latest)
 
 
 class Race(Scheduler):
@@ -123,7 +64,7 @@ class Race(Scheduler):
         tuned = tuning.TUNING
         if job is self._pump:
             return 0
-        if not isinstance(job, _EntrantJob):
+        if not isinstance(job, EntrantJob):
             fee = tuned.entry_fee * (tuned.eager_entry if self._diagrams_trail() else 1)
             return float(fee * self._entered**tuned.entry_power)
         rounds, (_, weight, work_per_state) = len(job.progress), job.entrant
@@ -142,7 +83,7 @@ class Race(Scheduler):
         searches = (job for job in self._entrants() if job.progress and not job.is_ranked)
         return any(not job.may_end_soon and not self._ahead(job) for job in searches)
 
-    def _ahead(self, job: _EntrantJob) -> int:
+    def _ahead(self, job: EntrantJob) -> int:
         rivals = (other for other in self._entrants() if other.progress and other.is_ranked)
         return sum(other.leads(job) for other in rivals)
 
@@ -151,7 +92,7 @@ class Race(Scheduler):
             return
         if isinstance(job.error, MemoryError):
             self._make_room(job)
-        elif job.is_over or not isinstance(job, _EntrantJob):
+        elif job.is_over or not isinstance(job, EntrantJob):
             super().review(job)
         else:
             self._end_round(job)
@@ -168,8 +109,8 @@ class Race(Scheduler):
             parts.append(f"{len(forests)} orders")
         return ", ".join(parts)
 
-    def _entrants(self) -> list[_EntrantJob]:
-        return [job for job in self.jobs if isinstance(job, _EntrantJob)]
+    def _entrants(self) -> list[EntrantJob]:
+        return [job for job in self.jobs if isinstance(job, EntrantJob)]
 
     def _admit(self, entrants: Entrants) -> Iterator[None]:
         while self._enter(entrants):
@@ -180,13 +121,13 @@ class Race(Scheduler):
         leader = _leader(paused)
         if (entrant := entrants(leader.entrant.exploration if leader else None)) is None:
             return False
-        self.add(_EntrantJob(entrant, self._finished, self._budget)).turn_work = self._first_round
+        self.add(EntrantJob(entrant, self._finished, self._budget)).turn_work = self._first_round
         self._entered += 1
         for job in (field := self._entrants()):
             job.had_company |= len(field) > 1
         return True
 
-    def _end_round(self, job: _EntrantJob) -> None:
+    def _end_round(self, job: EntrantJob) -> None:
         exploration, work = job.entrant.exploration, job.turn_work
         job.turn_work = self._first_round << len(job.progress)
         try:
@@ -212,7 +153,7 @@ class Race(Scheduler):
     def _make_room(self, starved: Job) -> None:
         """Only the leader is worth its memory, unless it is alone and still has too little."""
         self._failure = starved.error
-        was_alone = isinstance(starved, _EntrantJob) and not starved.had_company
+        was_alone = isinstance(starved, EntrantJob) and not starved.had_company
         self._keep_only(leader := None if was_alone else _leader(self._entrants()))
         if leader is starved:
             leader.had_company = False
@@ -220,11 +161,11 @@ class Race(Scheduler):
         else:
             self.remove(starved)
 
-    def _keep_only(self, leader: _EntrantJob | None) -> None:
+    def _keep_only(self, leader: EntrantJob | None) -> None:
         for job in self._entrants():
             if job is not leader:
                 self.remove(job)
 
 
-def _leader(jobs: list[_EntrantJob]) -> _EntrantJob | None:
+def _leader(jobs: list[EntrantJob]) -> EntrantJob | None:
     return max(jobs, key=lambda job: job.progress[-1:], default=None)

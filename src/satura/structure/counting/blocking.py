@@ -34,6 +34,7 @@ from satura.model.system import Model, State
 from satura.structure.components import strong_components
 
 _STEP_WORK = 100
+_MOST_STATIONS = 4096  # each place has a bit for each
 
 _Transition = tuple[set[int], set[int]]  # its input and output places
 
@@ -105,7 +106,9 @@ def _checked(
     members: defaultdict[int, list[int]] = defaultdict(list)
     for place, its_slots in slots.items():
         members[place if its_slots is None else its_slots].append(place)
-    if len(slots.keys() | members.keys()) != len(initial) or len(strong_components(moves)) != 1:
+    if len(members) > _MOST_STATIONS or len(slots.keys() | members.keys()) != len(initial):
+        return None
+    if len(strong_components(moves)) != 1:
         return None
     tokens = sum(initial[place] for place in slots)
     bits = {place: 1 << n for n, places in enumerate(members.values()) for place in places}

@@ -8,11 +8,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from satura.kernel.core.meter import Meter
+from satura.runtime.errors import OutOfWorkError
 from satura.structure.counting.blocking import Network, Station, union
 
 NOT_FULL = 0  # as a letter. Any other is the set of stations that a full one waits for.
 
 _MOVE_WORK = 300
+_MOST_LETTERS = 4096
 _STARTS = 30  # of the search for an order
 _KNOT = (-1,)  # the state after one is found
 
@@ -103,6 +105,8 @@ def _letters(station: Station, meter: Meter) -> list[int]:
     for waits in station.waits.values():
         meter.spend(_MOVE_WORK * len(letters))
         letters |= {letter | waits for letter in letters}
+        if len(letters) > _MOST_LETTERS:
+            raise OutOfWorkError("a station can wait for too many sets of others")
     return sorted(letters)
 
 

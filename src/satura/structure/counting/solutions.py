@@ -17,6 +17,8 @@ from satura.structure.vectors import ENTRY_WORK, Vector, cancelling_factors, div
 Trap = frozenset[int]
 
 _CHOICE_WORK = 40
+_FEW_KEYS = 4096
+_KEY_BYTES = 200
 _SMALL = 7  # such a place gives all its digits at once, so that flows of them leave no carry
 
 
@@ -87,6 +89,8 @@ def _fold(
         following: defaultdict[int, int] = defaultdict(int)
         for ones in range(unknown.shares + 1):
             meter.spend(_CHOICE_WORK * len(ways) * (2 + len(after)))
+            if len(ways) > _FEW_KEYS:
+                meter.budget.reserve(_KEY_BYTES * len(ways))  # a dictionary grows all at once
             choices, taken = math.comb(unknown.shares, ones), ones * change
             gain = None if gains is None else ones * value * gains.get(unknown.place, 0)
             for key, count in ways.items():
