@@ -272,3 +272,10 @@ def test_a_symmetry_may_move_the_initial_marking_to_a_reachable_one(alone, monke
         assert count.max_tokens_in_place == oracle.largest_value
         assert count.max_tokens_per_marking == oracle.largest_total
     assert {result and result.group.order for result in results} == {None, 6 * 4}
+
+
+@pytest.mark.parametrize(("size", "states"), [(100, 101), (101, None)])
+def test_a_long_ring_is_left_to_the_other_engines(alone, size, states):
+    steps = {f"t{i}": f"key a{i} ?a{(i + 1) % size} -> b{i}" for i in range(size)}
+    model = plain_net({"key": 1} | {f"a{i}": 1 for i in range(size)}, steps)
+    assert satura.count(model, jobs=1).states == states

@@ -65,6 +65,7 @@ class Tuning(NamedTuple):
     late_figure_factor: float = 0.04  # and the same once they have had, together,
     figure_seconds: float = 1.2  # this long
     count_head_start: float = 0.5  # loading the solvers of the reduced count takes about as long
+    count_head_start_per_place: float = 2e-5  # more: about what it takes to set up a diagram
     crowded_head_start: float = 0.05  # diagrams seldom win on a net with many tokens
     crowded_tokens: int = 50  # in one place
     lead: float = 0.12  # of a cheap engine, before costlier ones take up its goals
@@ -117,6 +118,7 @@ class Tuning(NamedTuple):
     symmetry_weight: float = 0.4  # against the state space, in the end
     first_symmetry_factor: float = 12  # on that, at first
     symmetry_work: int = 200_000_000  # after which that factor is a quarter
+    most_rotations: int = 100  # in a group with nothing else: each costs as much as it saves
     symmetry_trial: int = 10_000_000  # work, after which it gives up unless the orbits so far
     least_orbit_size: int = 8  # have this many markings on average
     large_orbit_size: int = 1000  # with so many instead,
@@ -174,9 +176,8 @@ class Tuning(NamedTuple):
     explicit_lead_expanded: float = 0.5  # and has expanded this part of the states that it found
     eager_entry: float = 0.35  # on the entry fee, while it has found more than any diagram
     explicit_program_weight: float = 3.0
-    explicit_net_rank: int = (
-        3  # the orders that enter before it; none on a program or on many places
-    )
+    explicit_net_rank: int = 3  # the orders before it; none on a program, or on many places
+    explicit_most_steps: int = 200  # unless more transitions than this can fire independently
     explicit_small_bits: int = 13  # it enters next if the leader has under 2^this states
     explicit_state_work: int = 30  # about the least that it spends on a state
     pump_weight: float = 1 / 8  # of all the entrants' work, for a proof of unboundedness

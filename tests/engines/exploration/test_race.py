@@ -21,6 +21,7 @@ from satura.kernel.core.meter import Meter
 from satura.model.trace import UnboundedError
 from satura.runtime.budget import Budget
 from satura.runtime.errors import OutOfMemoryError, OutOfTimeError, TokenOverflowError
+from satura.statespace.explicit.space import ExplicitSpace
 from satura.statespace.mdd.exploration import MddExploration
 from satura.structure.analysis import Analysis
 
@@ -256,3 +257,11 @@ def test_how_a_newcomer_compares_with_the_leader(newcomer, leads, is_hopeless):
     assert old.leads(new) != leads
     assert new.is_hopeless([old, new]) == is_hopeless
     assert not old.is_hopeless([old, new])
+
+
+@pytest.mark.parametrize(("shared", "is_first"), [("", False), ("key", True)])
+def test_on_many_places_a_search_goes_first_unless_it_is_hopeless(monkeypatch, shared, is_first):
+    tune(monkeypatch, many_places=1, explicit_most_steps=3, first_round=10**9)
+    steps = {f"t{i}": f"a{i} {shared} -> b{i}" for i in range(4)}
+    model = net({"key": 1} | {f"a{i}": 1 for i in range(4)}, steps)
+    assert isinstance(explore(model, Budget(), Options(jobs=1)), ExplicitSpace) == is_first

@@ -11,8 +11,7 @@ class ReducedCountEngine(Engine):
     has_deep_recursion = True
 
     def head_start(self, model: Model) -> float:
-        tuned = tuning.TUNING
-        return tuned.crowded_head_start if _is_crowded(model) else tuned.count_head_start
+        return tuning.TUNING.crowded_head_start if _is_crowded(model) else count_head_start(model)
 
     def accepts(self, goal: Goal, problem: Problem) -> bool:
         model = problem.model
@@ -40,6 +39,12 @@ class ReducedCountEngine(Engine):
             assert isinstance(goal.query, Figure)
             if goal.is_open and (value := figures.value(goal.query.name)) is not None:
                 assignment.answer(goal, Answer(value=value))
+
+
+def count_head_start(model: Model) -> float:
+    """Of the state space, over the other ways to count."""
+    tuned = tuning.TUNING
+    return tuned.count_head_start + tuned.count_head_start_per_place * len(model.variables)
 
 
 def _is_crowded(model: Model) -> bool:

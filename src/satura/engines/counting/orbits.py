@@ -78,13 +78,17 @@ class _Orbits:
 
 def count_orbits(assignment: Assignment) -> None:
     model, tuned = assignment.model, tuning.TUNING
+    is_automatic = assignment.problem.options.is_automatic
     assignment.weight_factor = tuned.first_symmetry_factor
     if (group := find_symmetries(model, assignment.budget)) is None:
         return
-    orbits, starts = _Orbits(assignment, model, group), 0
-    if assignment.problem.options.is_automatic and not _passes_trial(orbits):
+    only_rotates = all(is_cyclic for _, is_cyclic in group.classes)
+    if is_automatic and only_rotates and group.order > tuned.most_rotations:
         return
-    if assignment.problem.options.is_automatic and not orbits.is_finished:
+    orbits, starts = _Orbits(assignment, model, group), 0
+    if is_automatic and not _passes_trial(orbits):
+        return
+    if is_automatic and not orbits.is_finished:
         if larger := symmetric_start(model, group, orbits.has_found, assignment.budget):
             model, group, starts = larger
             orbits = _Orbits(assignment, model, group)

@@ -1,9 +1,9 @@
 """The engine that counts a net's markings by their orbits under its symmetries."""
 
+from satura.engines.counting.engine import count_head_start
 from satura.engines.protocol import EXPLICIT, SYMMETRY, Assignment, Engine, Goal, Problem
 from satura.model.syntax import Figure
 from satura.model.system import Model
-from satura.runtime import tuning
 
 
 class SymmetryEngine(Engine):
@@ -15,7 +15,7 @@ class SymmetryEngine(Engine):
         return frozenset({self.name, EXPLICIT})
 
     def head_start(self, model: Model) -> float:
-        return tuning.TUNING.count_head_start
+        return count_head_start(model)
 
     def accepts(self, goal: Goal, problem: Problem) -> bool:
         is_count = isinstance(goal.query, Figure) and not goal.is_probe

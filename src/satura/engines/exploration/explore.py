@@ -79,8 +79,9 @@ def _entrants(
     candidates = Candidates(factory, options.grouping)
     turns = itertools.count()
     tuned, is_net = tuning.TUNING, model.kind == "net"
-    is_slow_to_order = not is_net or len(model.variables) >= tuned.many_places
-    explicit_turn = 0 if is_slow_to_order else tuned.explicit_net_rank
+    is_slow_to_order = len(model.variables) >= tuned.many_places
+    is_explicit_first = not is_net or (is_slow_to_order and not _is_concurrent(model, budget))
+    explicit_turn = 0 if is_explicit_first else tuned.explicit_net_rank
     explicit_weight = tuned.explicit_net_weight if is_net else tuned.explicit_program_weight
     # A strategy or a grouping speaks of diagrams, so it asks for them.
     mixed = (options.engine, options.strategy, options.grouping) == ("auto", "saturation", "auto")
@@ -98,6 +99,21 @@ def _entrants(
         return Entrant(on_diagrams(order), weight)
 
     return next_entrant
+
+
+def _is_concurrent(net: Model, budget: Budget) -> bool:
+    """Whether so many first steps are independent that no search could list their subsets."""
+    marking, taken, steps = net.initial_state, set[int](), 0
+    for factors in net.factors:
+        budget.check()
+        is_free = all(
+            f.low <= marking[f.variable] <= f.high and f.variable not in taken for f in factors
+        )
+        if is_free and any(f.amount for f in factors):
+            taken.update(f.variable for f in factors)
+            if (steps := steps + 1) > tuning.TUNING.explicit_most_steps:
+                return True
+    return False
 
 
 def _only(make: Callable[[], Exploration]) -> Entrants:
