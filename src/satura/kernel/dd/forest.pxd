@@ -104,12 +104,12 @@ cdef inline void push_edge(Forest forest, uint32_t local, node_t child) noexcept
 
 
 cdef inline uint32_t digest_of(uint32_t level, Edge* first, size_t size) noexcept nogil:
-    cdef uint64_t digest = level, term
+    cdef uint64_t digest = level
     cdef size_t i
     for i in range(size):
-        term = (<uint64_t>first[i].child << 32 | first[i].local) * 0x9E3779B97F4A7C15ULL
-        # If it were linear, long runs of local states that differ by a shift would collide.
-        digest = (digest << 23 | digest >> 41) + (term ^ term >> 29) * 0xD6E8FEB86659FD93ULL
+        digest = (digest << 23 | digest >> 41) + (
+            (<uint64_t>first[i].child << 32 | first[i].local) * 0x9E3779B97F4A7C15ULL
+        )
     return (digest ^ digest >> 32) * 0xD6E8FEB86659FD93ULL >> 32
 
 
