@@ -185,7 +185,7 @@ class Tuning(NamedTuple):
     # Dynamic reordering. Saturation pauses each time that its work has doubled, or later.
     first_pause: int = 100_000  # work
     first_pause_per_level: int = 100
-    rehearsed_pause: int = 1_000_000_000  # under the order that was best with fewer tokens
+    scaled_down_pause: int = 1_000_000_000  # under the order that was best with fewer tokens
     reordering_share: float = 0.5  # of the exploration's work so far, for each part of one pause
     reordering_debt: float = 0.5  # times all the pauses' work: the exploration's before the next
     failed_reordering_debt: float = 2  # the same after a pause that changed nothing

@@ -24,11 +24,9 @@ class _Orbits:
         group: Symmetries,
         shares: dict[int, int] | None = None,
     ) -> None:
-        self._assignment, self._meter, self.order = (
-            assignment,
-            Meter(assignment.budget),
-            group.order,
-        )
+        self._assignment = assignment
+        self._meter = Meter(assignment.budget)
+        self.order = group.order
         self.search = OrbitSearch(make_stepper(model, self._meter), *group, shares)
         self.is_finished = self._are_large = False
 

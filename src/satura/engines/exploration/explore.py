@@ -68,7 +68,7 @@ def _entrants(
                 raise InputError(f"the order {order.name} needs the mdd engine, not bdd")
             return BddExploration(model, budget, order.variables)
         strategy, until, is_alone = options.strategy, options.until, options.order != "auto"
-        return mdd_exploration(factory, order, strategy=strategy, until=until, rehearse=is_alone)
+        return mdd_exploration(factory, order, strategy=strategy, until=until, scale_down=is_alone)
 
     if options.engine == "explicit":
         return _only(explicit)

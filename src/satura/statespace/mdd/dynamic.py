@@ -43,7 +43,7 @@ class DynamicExploration(MddExploration):
         *,
         strategy: str = "saturation",
         until: str = "constrained",
-        rehearse: bool = False,
+        scale_down: bool = False,
     ) -> None:
         model, budget = factory.model, factory.meter.budget
         super().__init__(
@@ -51,7 +51,7 @@ class DynamicExploration(MddExploration):
         )
         self.reordering_work = 0
         self._factory = factory
-        self._may_rehearse = rehearse
+        self._may_scale_down = scale_down
         self._untouched: int | None = None  # levels that it had not reached at the last pause
         self._is_first = not order.name.startswith(_FIRST_HEURISTIC)
         self._later = ((name, seed) for seed in itertools.count() for name in _LATER_HEURISTICS)
@@ -85,8 +85,8 @@ class DynamicExploration(MddExploration):
         start, reordered = meter.work, None
         explored = start - self.reordering_work
         firing.pause_at = start
-        if self._may_rehearse:
-            self._rehearse()
+        if self._may_scale_down:
+            self._try_scaled_down()
         if self._may_be_nearly_done():
             firing.pause_at = start + explored
             return
@@ -107,13 +107,13 @@ class DynamicExploration(MddExploration):
         before, self._untouched = self._untouched, self.encoding.firing.untouched_levels()
         return before is None or 0 < 2 * self._untouched < before
 
-    def _rehearse(self) -> None:
-        """Where a few tokens have spread, a diagram says little of where the others will go."""
-        self._may_rehearse = False
+    def _try_scaled_down(self) -> None:
+        """Start over in the order that is best with fewer tokens, if the net has many."""
+        self._may_scale_down = False
         orders = scaled_down_orders(self._factory, lambda name: Order(name, self._levels_by(name)))
         if orders:
             encoding = self._encoding_for(orders[0].levels)
-            self.encoding.firing.pause_at = self.meter.work + tuning.TUNING.rehearsed_pause
+            self.encoding.firing.pause_at = self.meter.work + tuning.TUNING.scaled_down_pause
             raise _Reordered(encoding, self._initial_states(encoding))
 
     def _reorder(self, work: int) -> _Reordered | None:
@@ -167,10 +167,12 @@ def mdd_exploration(
     *,
     strategy: str,
     until: str = "constrained",
-    rehearse: bool = True,
+    scale_down: bool = True,
 ) -> MddExploration:
-    """`rehearse` lets a dynamic order try others on a net with fewer tokens."""
+    """`scale_down` lets a dynamic order try others on a net with fewer tokens."""
     if order.is_dynamic:
-        return DynamicExploration(factory, order, strategy=strategy, until=until, rehearse=rehearse)
+        return DynamicExploration(
+            factory, order, strategy=strategy, until=until, scale_down=scale_down
+        )
     model, decomposition, budget = factory.model, factory.decomposition, factory.meter.budget
     return MddExploration(model, decomposition, budget, order, strategy=strategy, until=until)
